@@ -15,10 +15,15 @@ if TYPE_CHECKING:
     from capacitas.model.network import Network, load
     from capacitas.model.patterns import random_patterns
     from capacitas.numerics.estimate import Estimate
+    from capacitas.plot.curves import plot_curve, plot_spectrum
     from capacitas.plot.theory import plot_capacity, plot_probability
+    from capacitas.theory.curves.curve import curve
+    from capacitas.theory.curves.results import Curve, CurvePoint, Phase, SkippedLoad, Transition
+    from capacitas.theory.curves.spectrum import Spectrum, SpectrumPoint, spectrum
     from capacitas.theory.driver import capacity, survey
     from capacitas.theory.finite.probability import Probability, probability
     from capacitas.theory.finite.random_dual import RandomDual, random_dual, sample_random_dual
+    from capacitas.theory.large_k import xko_gamma
     from capacitas.theory.method import Standing
     from capacitas.theory.results import Capacity, Skipped, Survey
     from capacitas.theory.stojnic import lemma2_bound, phi1, theorem2_bound
@@ -37,6 +42,8 @@ __all__ = [
     "Committee",
     "Conflict",
     "ConvergenceError",
+    "Curve",
+    "CurvePoint",
     "Estimate",
     "Fit",
     "Machine",
@@ -45,26 +52,36 @@ __all__ = [
     "Outcome",
     "Parity",
     "Perceptron",
+    "Phase",
     "Probability",
     "Problem",
     "RandomDual",
     "Refutation",
     "Skipped",
+    "SkippedLoad",
+    "Spectrum",
+    "SpectrumPoint",
     "Standing",
     "Survey",
+    "Transition",
     "capacity",
+    "curve",
     "lemma2_bound",
     "load",
     "phi1",
     "plot_capacity",
+    "plot_curve",
     "plot_probability",
+    "plot_spectrum",
     "probability",
     "random_dual",
     "random_patterns",
     "sample_random_dual",
+    "spectrum",
     "survey",
     "theorem2_bound",
     "train",
+    "xko_gamma",
 ]
 
 # Imported on first use, so that `import capacitas` and `capacitas --help` load no NumPy or SciPy.
@@ -73,10 +90,15 @@ _NAMES_BY_MODULE = {
     "model.network": ("Network", "load"),
     "model.patterns": ("random_patterns",),
     "numerics.estimate": ("Estimate",),
+    "plot.curves": ("plot_curve", "plot_spectrum"),
     "plot.theory": ("plot_capacity", "plot_probability"),
+    "theory.curves.curve": ("curve",),
+    "theory.curves.results": ("Curve", "CurvePoint", "Phase", "SkippedLoad", "Transition"),
+    "theory.curves.spectrum": ("Spectrum", "SpectrumPoint", "spectrum"),
     "theory.driver": ("capacity", "survey"),
     "theory.finite.probability": ("Probability", "probability"),
     "theory.finite.random_dual": ("RandomDual", "random_dual", "sample_random_dual"),
+    "theory.large_k": ("xko_gamma",),
     "theory.method": ("Standing",),
     "theory.results": ("Capacity", "Skipped", "Survey"),
     "theory.stojnic": ("lemma2_bound", "phi1", "theorem2_bound"),

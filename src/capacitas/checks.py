@@ -4,7 +4,9 @@ import difflib
 import math
 import reprlib
 from collections.abc import Iterable
+from itertools import islice
 from numbers import Integral, Real
+from typing import Any
 
 from capacitas.errors import BadInputError
 
@@ -24,8 +26,14 @@ def whole_number(name: str, value: object, *, least: int, most: int) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
         return int(value)
     meant = _number_meant(value)
-    advice = "" if meant is None else f"; the nearest valid choice is {int(min(max(meant, least), most))}"
-    raise BadInputError(f"{name} must be a whole number from {least} to {most:,}, not {shown(value)}{advice}")
+    advice = "" if meant is None else f"; the nearest valid choice is {brief(int(min(max(meant, least), most)))}"
+    raise BadInputError(f"{name} must be a whole number from {least} to {brief(most, ',')}, not {shown(value)}{advice}")
+
+
+def brief(number: int, separator: str = "") -> str:
+    """A whole number as it would be typed: 1e60, not sixty zeros."""
+    digits = str(number)
+    return f"1e{len(digits) - 1}" if len(digits) > 15 and digits.rstrip("0") == "1" else f"{number:{separator}}"
 
 
 def _number_meant(value: object) -> float | None:
@@ -47,6 +55,18 @@ def positive_number(name: str, value: object, *, most: float) -> float:
     if isinstance(value, Real) and not isinstance(value, bool) and not value <= 0 and value <= most:
         return float(value)
     raise BadInputError(f"{name} must be a number above 0 and at most {most:g}, not {shown(value)}")
+
+
+def zero_or_positive(name: str, values: object, *, least: float, most: float, count: int) -> list[float]:
+    """Return one number or several as a list of distinct floats, each of them 0 or from `least` to `most`."""
+    is_many = isinstance(values, Iterable) and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0
+    listed: list[Any] = list(islice(values, count + 1)) if is_many else [values]  # type: ignore[call-overload]
+    if not 0 < len(listed) <= count:
+        raise BadInputError(f"give from 1 to {count:,} values of {name}, not {'more' if listed else 'none'}")
+    for value in listed:
+        if not isinstance(value, Real) or isinstance(value, bool) or not (value == 0 or least <= value <= most):  # type: ignore[operator]
+            raise BadInputError(f"{name} must be 0, or a number from {least:g} to {most:g}, not {shown(value)}")
+    return list(dict.fromkeys(float(value) + 0.0 for value in listed))
 
 
 def yes_or_no(name: str, value: object) -> bool:

@@ -4,7 +4,7 @@ import html
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context
+from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 
 _SIGNIFICANT_DIGITS = 6
@@ -12,6 +12,7 @@ _PROSE_WIDTH = 88
 _LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "<": "$<$", ">": "$>$", "|": "$|$"}
+    | {"±": r"$\pm$"}
 )
 
 
@@ -19,6 +20,15 @@ def rounded(value: float | Fraction, *, up: bool = False) -> str:
     """`value` to six significant digits; with `up`, never less than `value`."""
     context = Context(prec=_SIGNIFICANT_DIGITS, rounding=ROUND_CEILING if up else ROUND_HALF_EVEN)
     return f"{context.divide(*value.as_integer_ratio()):g}"
+
+
+def with_error(value: float, error: float) -> str:
+    """`value` to six significant digits if they are all sure, and else to the place of its error, as 3.619±0.001."""
+    if error <= 0 or error < 10 ** (Decimal(value).adjusted() + 1 - _SIGNIFICANT_DIGITS) * bool(value):
+        return rounded(value)
+    bar = Context(prec=1, rounding=ROUND_CEILING).create_decimal_from_float(error)
+    number = Decimal(value).quantize(bar, context=Context(prec=2 * _SIGNIFICANT_DIGITS))
+    return f"{number if number else abs(number):g}±{bar:g}"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,9 @@ from typing import Annotated, NoReturn
 import typer
 
 from capacitas import __version__
+from capacitas.cli.curve import curve
 from capacitas.cli.probability import probability
+from capacitas.cli.spectrum import spectrum
 from capacitas.cli.theory import theory
 from capacitas.cli.train import train
 from capacitas.errors import BadInputError, CapacitasError, NotApplicableError
@@ -22,6 +24,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(theory)
+app.command()(curve)
+app.command()(spectrum)
 app.command()(probability)
 app.command()(train)
 

@@ -40,8 +40,7 @@ def parse_machines(name: str, hidden: str | None, *, bias: bool = False) -> list
         raise BadInputError(f"{name} needs its number of hidden units, such as --hidden 3")
     if hidden is not None and "inf" in hidden.lower():
         raise BadInputError(
-            "--hidden inf has no value, since the capacity bounds grow without limit; "
-            f"the nearest valid choice is {MAX_HIDDEN}"
+            f"--hidden inf has no value, since the capacities grow without limit; the widest is {MAX_HIDDEN:.0e}"
         )
     return [
         build(width, bias=bias) for width in parse_list("--hidden", "1" if hidden is None else hidden, most=MAX_HIDDEN)
@@ -69,31 +68,72 @@ def parse_whole(name: str, text: str, *, least: int = 1, most: int) -> int:
     except InvalidOperation:
         number = Decimal("nan")
     # The exponent is looked at first, so that 1e999999999 is never expanded.
-    is_whole = number.is_finite() and abs(number.adjusted()) < 30 and number == int(number)
+    is_whole = number.is_finite() and abs(number.adjusted()) < 100 and number == int(number)
     return whole_number(name, int(number) if is_whole else text.strip(), least=least, most=most)
 
 
 def parse_list(name: str, text: str, *, most: int) -> list[int]:
     """The distinct numbers in a list such as 1,3,5 or 1:21:2, whose ranges include both ends."""
-    items = [item.strip() for item in text.split(",")]
-    if not all(items):
-        raise BadInputError(f"{name} {shown(text)} has an empty entry; write a list as 1,3,5 or 1:21:2")
+    items = _items(name, text)
     if any(re.search(r"\d(\s+|-|\.\.|;|\^)\d|^00", item) for item in items):
         raise BadInputError(f"{name} {shown(text)} is not a list; write 1,3,5 or 1:21:2, and a million as 1e6")
     ranges = [_parse_range(name, item, most) for item in items]
-    length = sum(map(len, ranges))
+    length = sum(map(_length, ranges))
     if length > MAX_LIST_LENGTH:
-        longest = max(ranges, key=len)
+        longest = max(ranges, key=_length)
         step = longest.step * -(-length // MAX_LIST_LENGTH)
         advice = f"{longest.start}:{longest.stop - 1}:{step}" if len(ranges) == 1 else "a shorter list"
         raise BadInputError(f"{name} lists {length:,} values and the limit is {MAX_LIST_LENGTH:,}; try {advice}")
     return list(dict.fromkeys(value for values in ranges for value in values))
 
 
-def _parse_range(name: str, item: str, most: int) -> range:
+def parse_reals(name: str, text: str) -> list[float]:
+    """The distinct numbers in a list such as 1,2.5 or 0.5:6:0.25. Ranges are stepped in decimals, so none drifts."""
+    values: list[Decimal] = []
+    for item in _items(name, text):
+        first, *others = (_parse_decimal(name, part) for part in _range_parts(name, item))
+        last, step = (*others, Decimal(1))[:2] if others else (first, Decimal(1))
+        if last < first:
+            raise BadInputError(f"the range {first}:{last} in {name} runs backwards; did you mean {last}:{first}?")
+        if step <= 0:
+            raise BadInputError(f"the step in {name} must be above 0, not {step}")
+        if len(values) + (last - first) / step >= MAX_LIST_LENGTH:
+            raise BadInputError(f"{name} lists more than {MAX_LIST_LENGTH:,} values; try a longer step")
+        values += (first + count * step for count in range(int((last - first) / step) + 1))
+    return list(dict.fromkeys(map(float, values)))
+
+
+def _parse_decimal(name: str, text: str) -> Decimal:
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        number = Decimal("nan")
+    if not number.is_finite() or abs(number.adjusted()) > 100:
+        raise BadInputError(f"{name} {shown(text.strip())} is not a number; write a list as 1,2.5 or 0.5:6:0.25")
+    return number
+
+
+def _items(name: str, text: str) -> list[str]:
+    items = [item.strip() for item in text.split(",")]
+    if not all(items):
+        raise BadInputError(f"{name} {shown(text)} has an empty entry; write a list as 1,3,5 or 1:21:2")
+    return items
+
+
+def _length(values: range) -> int:
+    """`len`, which itself overflows past 2^63."""
+    return -((values.start - values.stop) // values.step)
+
+
+def _range_parts(name: str, item: str) -> list[str]:
     parts = item.split(":")
     if len(parts) > 3 or not all(part.strip() for part in parts):
         raise BadInputError(f"{name} {shown(item)} is not a range; write first:last or first:last:step, as in 1:21:2")
+    return parts
+
+
+def _parse_range(name: str, item: str, most: int) -> range:
+    parts = _range_parts(name, item)
     first, last = (parse_whole(name, part, most=most) for part in (parts * 2)[:2])
     if last < first:
         step_text = f":{parts[2].strip().lstrip('-')}" if len(parts) == 3 else ""

@@ -3,11 +3,11 @@
 import csv
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from capacitas.checks import one_of
 from capacitas.errors import BadInputError
@@ -15,7 +15,7 @@ from capacitas.files import writable_path, write_whole
 from capacitas.tables import Table
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
     from capacitas.theory.results import Skipped
 
@@ -23,22 +23,22 @@ SCHEMA = 1
 _FORMATS = ("table", "json", "csv", "latex")
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
-Item = TypeVar("Item")
-
 
 @dataclass(frozen=True)
 class Report:
     """A command's results, for people (`tables`) and for programs (`records`, and `columns` for CSV).
 
-    JSON lists the records and what was skipped, unless the command gives a `document` of its own.
+    JSON lists the records and what was skipped, unless the command gives a `document` of its own. `remarks` are
+    what a reader of the CSV must not miss.
     """
 
     tables: Sequence[Table]
     records: Sequence[Mapping[str, object]]
     columns: Sequence[str]
     skipped: Sequence["Skipped"] = ()
-    draw: Callable[["Axes"], object] | None = None
+    draw: Callable[["Figure"], object] | None = None
     document: Mapping[str, object] | None = None
+    remarks: Sequence[str] = ()
 
 
 class Output:
@@ -56,6 +56,7 @@ class Output:
                 "hidden": it.machine.hidden,
                 "method": it.method,
                 "reason": it.reason,
+                "slow": it.slow,
             }
             for it in report.skipped
         ]
@@ -69,16 +70,6 @@ class Output:
         sys.stdout.flush()
         if self.plot and report.draw:
             _save_plot(self.plot, report.draw)
-
-
-def with_progress(items: Sequence[Item]) -> Iterable[Item]:
-    """`items`, with a progress bar if a person is watching stderr."""
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, description="Computing", console=Console(stderr=True), transient=True)
 
 
 def while_working(message: str) -> AbstractContextManager[object]:
@@ -99,6 +90,8 @@ def _write_csv(report: Report) -> None:
 
         # A row without a number would trip a reader, so the reasons go beside the data.
         print(*skipped_footnotes(report.skipped), sep="\n", file=sys.stderr)
+    for remark in report.remarks:
+        print(remark, file=sys.stderr)
 
 
 def _flattened(record: Mapping[str, object]) -> dict[str, object]:
@@ -121,9 +114,9 @@ def _plot_path(text: str) -> Path:
     return path
 
 
-def _save_plot(path: Path, draw: Callable[["Axes"], object]) -> None:
+def _save_plot(path: Path, draw: Callable[["Figure"], object]) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(6.4, 4.0), layout="constrained")
-    draw(figure.add_subplot())
+    draw(figure)
     write_whole("plot", path, lambda file: figure.savefig(file, format=path.suffix[1:].lower(), dpi=150))

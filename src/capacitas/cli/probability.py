@@ -15,7 +15,8 @@ from capacitas.cli.options import (
     parse_names,
     parse_whole,
 )
-from capacitas.cli.output import Output, Report, with_progress
+from capacitas.cli.output import Output, Report
+from capacitas.progress import showing, tracked
 
 _FIELDS = (
     "inputs",
@@ -54,16 +55,17 @@ def probability(
     skipped = [cp.Skipped(chosen, name, reason) for name, reason in reasons.items() if reason]
     groups = [
         [cp.probability(chosen, name, inputs=n, patterns=m) for name in names if not reasons[name]]
-        for m in with_progress(counts)
+        for m in tracked(counts, "sizes")
     ]
-    results = [result for group in groups for result in group]
-    identity = {"machine": chosen.name, "hidden": chosen.hidden}
+    with showing(True):
+        results = [result for group in groups for result in group]
+        identity = {"machine": chosen.name, "hidden": chosen.hidden}
     output.write(
         Report(
             tables=[probability_table(chosen, groups, skipped)],
             records=[identity | {name: getattr(result, name) for name in _FIELDS} for result in results],
             columns=(*identity, *_FIELDS),
             skipped=skipped,
-            draw=lambda ax: cp.plot_probability(results, ax=ax),
+            draw=lambda figure: cp.plot_probability(results, ax=figure.add_subplot()),
         )
     )

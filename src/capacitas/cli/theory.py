@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from capacitas.cli.options import Format, MachineName, PlotFile, parse_machines, parse_names, parse_whole
-from capacitas.cli.output import Output, Report, with_progress
+from capacitas.cli.output import Output, Report
+from capacitas.progress import showing, tracked
 
 if TYPE_CHECKING:
     from capacitas.theory.results import Capacity, Survey
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 _CSV_COLUMNS = (
     *("machine", "hidden", "method", "standing", "per_weight", "per_input", "error", "tightest"),
     *("enclosure_low", "enclosure_high", "enclosed_at", "parameters", "notes", "references"),
+    *("above_ceiling", "approximate"),
 )
 
 
@@ -22,16 +24,21 @@ def theory(
         str | None, typer.Option(metavar="LIST", help="Hidden units K: 3, or 1,3,5, or 1:21:2 (inclusive).")
     ] = None,
     method: Annotated[
-        str | None, typer.Option(metavar="ID,...", help="gardner, counting, rdt, lifted-rdt. Default: all.")
+        str | None,
+        typer.Option(
+            metavar="ID,...",
+            help="gardner, counting, rdt, lifted-rdt, rs, 1rsb, dominant-cells, numerous-cells, large-k, large-k-rs, "
+            "large-k-1rsb. Default: all that are quick at that K.",
+        ),
     ] = None,
     digits: Annotated[
         str | None,
-        typer.Option(metavar="N", help="Prove each number to N decimal places, by ball arithmetic."),
+        typer.Option(metavar="N", help="Prove each exact value and bound to N decimal places, by ball arithmetic."),
     ] = None,
     output_format: Format = "table",
     plot: PlotFile = None,
 ) -> None:
-    """The capacity of a machine: exact values and proved ceilings."""
+    """The capacity of a machine: exact values, proved ceilings and predictions."""
     machines = parse_machines(machine, hidden)
     output = Output(output_format, plot)
 
@@ -44,14 +51,15 @@ def theory(
     if digits is not None:
         widest = max(each.hidden for each in machines)
         places = checked_digits(parse_whole("--digits", digits, most=MAX_DIGITS), widest)
-    surveys = [cp.survey(each, methods=methods, digits=places) for each in with_progress(machines)]
+    with showing(True):
+        surveys = [cp.survey(each, methods=methods, digits=places) for each in tracked(machines, "widths")]
     output.write(
         Report(
             tables=capacity_tables(surveys),
             records=[_record(result, survey) for survey in surveys for result in survey.results],
             columns=_CSV_COLUMNS,
             skipped=[entry for survey in surveys for entry in survey.skipped],
-            draw=lambda ax: cp.plot_capacity(surveys, ax=ax),
+            draw=lambda figure: cp.plot_capacity(surveys, ax=figure.add_subplot()),
         )
     )
 
@@ -71,4 +79,6 @@ def _record(result: "Capacity", survey: "Survey") -> dict[str, object]:
         "parameters": result.parameters,
         "notes": result.notes,
         "references": result.references,
+        "above_ceiling": result.above_ceiling,
+        "approximate": result.approximate,
     }

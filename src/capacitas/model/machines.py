@@ -17,7 +17,7 @@ from capacitas.tables import Table
 
 Wiring = Literal["tree", "full"]
 
-MAX_HIDDEN = 10**12
+MAX_HIDDEN = 10**60
 MAX_INPUTS = 10**12
 MAX_WEIGHT_ARRAY = 10**9
 
@@ -69,6 +69,7 @@ class Machine(ABC):
 
     def checked_inputs(self, inputs: int) -> int:
         """`inputs` as an int, if that many give every unit at least one."""
+        whole_number("hidden, at a finite size,", self.hidden, least=1, most=MAX_INPUTS)
         return whole_number("inputs", inputs, least=self.hidden if self.is_tree else 1, most=MAX_INPUTS)
 
     def block_sizes(self, inputs: int) -> dict[int, int]:

@@ -87,6 +87,11 @@ def integrate_half_line(
     raise ConvergenceError("the tail of an integral could not be bounded")
 
 
+def integrate_between(integrand: Callable[[ComplexBall, bool], ComplexBall], start: int, end: int) -> Ball:
+    """Enclose a real integral. `integrand(t, analytic)` must pass the flag on to anything with a branch cut."""
+    return acb.integral(integrand, start, end).real
+
+
 def _log_concave_tail(envelope: Callable[[ComplexBall], ComplexBall], end: Ball) -> Ball:
     # Past `end`, a concave logarithm lies under the extension of its chord from end/2 to end.
     height = envelope(acb(end)).real.abs_upper()
@@ -127,7 +132,12 @@ def decimal_near(ball: Ball, digits: int) -> str:
 
 def fair_binomial(tosses: int, heads: int) -> Ball:
     """C(tosses, heads) / 2^tosses."""
-    return arb.bin_uiui(tosses, heads) / arb(2) ** tosses
+    if tosses < 2**63:
+        return arb.bin_uiui(tosses, heads) / arb(2) ** tosses
+    # The log-gammas cancel in as many digits as `tosses` has.
+    with precision(ctx.dps + len(str(tosses)) + 5):
+        ways = arb(tosses + 1).lgamma() - arb(heads + 1).lgamma() - arb(tosses - heads + 1).lgamma()
+        return (ways - tosses * arb(2).log()).exp()
 
 
 def log_binomial(total: int, chosen: int, *, halvings: int = 0) -> float:

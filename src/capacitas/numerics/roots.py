@@ -1,6 +1,7 @@
 """Float64 roots that come back converged or not at all."""
 
 from collections.abc import Callable
+from functools import cache
 
 from scipy.optimize import brentq
 
@@ -13,3 +14,18 @@ def find_root(function: Callable[[float], float], low: float, high: float, *, to
         return float(brentq(function, low, high, xtol=tolerance))
     except (ValueError, RuntimeError) as failure:
         raise ConvergenceError(f"no root was found between {low:.6g} and {high:.6g}: {failure}") from failure
+
+
+def find_root_from(
+    function: Callable[[float], float], start: float, *, tolerance: float, stride: float = 1, reach: float = 64
+) -> float:
+    """The root of a rising `function`, bracketed in doubling strides from `start` and no further than `reach`."""
+    function = cache(function)
+    near = start
+    direction = -1 if function(near) > 0 else 1
+    while abs(near - start) < reach:
+        far = near + direction * stride
+        if direction * function(far) >= 0:
+            return find_root(function, min(near, far), max(near, far), tolerance=tolerance)
+        near, stride = far, min(2 * stride, reach / 8)
+    raise ConvergenceError(f"an equation has no root in reach (residual {abs(function(near)):.1e})")

@@ -5,16 +5,10 @@ from collections.abc import Iterable
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from capacitas.checks import shown
-from capacitas.errors import BadInputError
+from capacitas.plot.style import draw, finish, new_axes, require_some
 from capacitas.theory.finite.probability import FORMULAS, Probability
 from capacitas.theory.registry import METHODS
 from capacitas.theory.results import Capacity, Survey
-
-# Okabe and Ito's colours, which readers with colour blindness can tell apart.
-_COLOURS = ("#000000", "#E69F00", "#0072B2", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
-_MARKERS = "*s^oDvP"
-_MOST_MARKERS = 50
 
 
 def plot_capacity(results: Iterable[Survey | Capacity], *, ax: Axes | None = None) -> Axes:
@@ -24,18 +18,25 @@ def plot_capacity(results: Iterable[Survey | Capacity], *, ax: Axes | None = Non
         for entry in (results if isinstance(results, Iterable) and not isinstance(results, Survey) else [results])
         for result in (entry.results if isinstance(entry, Survey) else [entry])
     ]
-    _require_some(capacities, Capacity)
+    require_some(capacities, Capacity)
     machines = list(dict.fromkeys(result.machine.title for result in capacities))
-    ax = ax or _new_axes()
+    ax = ax or new_axes()
     lines: dict[tuple[str, str, bool], list[Capacity]] = {}
     for result in sorted(capacities, key=lambda it: (list(METHODS).index(it.method), it.machine.hidden)):
         # Ties cost an even committee dearly: joined to the odd ones, the line would be a saw.
         can_tie = result.machine.can_tie and result.method != "counting"
         lines.setdefault((result.method, result.machine.title, can_tie), []).append(result)
     for (method, title, can_tie), line in lines.items():
-        label = f"{method} ({line[0].standing})" + ", even K" * can_tie + f", {title}" * (len(machines) > 1)
+        approximate = ", approximate" * any(it.approximate for it in line)
+        label = (
+            f"{method} ({line[0].standing}{approximate})" + ", even K" * can_tie + f", {title}" * (len(machines) > 1)
+        )
         style = list(METHODS).index(method) + len(METHODS) * machines.index(title)
-        _draw(ax, [(it.machine.hidden, it.per_weight) for it in line], label, style, dashed=can_tie)
+        draw(ax, [(float(it.machine.hidden), it.per_weight) for it in line], label, style, dashed=can_tie)
+    if refuted := [(float(it.machine.hidden), it.per_weight) for it in capacities if it.above_ceiling]:
+        ax.scatter(
+            *zip(*refuted, strict=True), marker="x", color="0.2", lw=0.8, zorder=4, label="above a proved ceiling"
+        )
 
     widths = [result.machine.hidden for result in capacities]
     if max(widths) >= 100 * min(widths):
@@ -48,14 +49,14 @@ def plot_capacity(results: Iterable[Survey | Capacity], *, ax: Axes | None = Non
     else:
         ax.set_ylim(0, 1.15 * max(values))
     title = f"Storage capacity of the {machines[0]}" if len(machines) == 1 else "Storage capacity"
-    return _finish(ax, title, "hidden units K", "patterns per weight")
+    return finish(ax, title, "hidden units K", "patterns per weight")
 
 
 def plot_probability(results: Iterable[Probability], *, ax: Axes | None = None) -> Axes:
     """Draw the probability of storing against load, a line for each machine, method and size."""
     points = list(results) if isinstance(results, Iterable) else [results]
-    _require_some(points, Probability)
-    ax = ax or _new_axes()
+    require_some(points, Probability)
+    ax = ax or new_axes()
     is_one_machine = len({point.machine for point in points}) == 1
     lines: dict[str, list[tuple[float, float]]] = {}
     for point in sorted(points, key=lambda it: (list(FORMULAS).index(it.method), it.inputs, it.patterns)):
@@ -63,44 +64,8 @@ def plot_probability(results: Iterable[Probability], *, ax: Axes | None = None) 
         lines.setdefault(label + f", {point.machine!r}" * (not is_one_machine), []).append((point.load, point.value))
     first_style = list(FORMULAS).index(min((point.method for point in points), key=list(FORMULAS).index))
     for style, (label, line) in enumerate(lines.items(), first_style):
-        _draw(ax, line, label, style, dashed=False)
+        draw(ax, line, label, style, dashed=False)
     ax.set_ylim(-0.03, 1.03)
     machine = points[0].machine
     title = f"The {machine.title}, K = {machine.hidden}" if is_one_machine else ""
-    return _finish(ax, title, "patterns per weight", "probability of storing, or a ceiling on it")
-
-
-def _require_some(results: Iterable[object], kind: type) -> None:
-    if not results:
-        raise BadInputError("there is nothing to plot: no method gave a result")
-    for result in results:
-        if not isinstance(result, kind):
-            raise BadInputError(f"this plot takes {kind.__name__} results, not {shown(result)}")
-
-
-def _new_axes() -> Axes:
-    from matplotlib import pyplot  # Only here: pyplot picks a window system, which files do not need.
-
-    return pyplot.subplots(layout="constrained")[1]
-
-
-def _draw(ax: Axes, points: list[tuple[float, float]], label: str, style: int, *, dashed: bool) -> None:
-    marker = _MARKERS[style % len(_MARKERS)]
-    ax.plot(
-        *zip(*points, strict=True),
-        label=label,
-        color=_COLOURS[style % len(_COLOURS)],
-        marker=marker if len(points) <= _MOST_MARKERS else None,
-        markersize=10 if marker == "*" else 4.5,
-        markerfacecolor="white" if dashed else None,
-        linestyle="none" if len(points) == 1 else "--" if dashed else "-",
-        zorder=3 if len(points) == 1 else 2,
-    )
-
-
-def _finish(ax: Axes, title: str, xlabel: str, ylabel: str) -> Axes:
-    ax.set(title=title, xlabel=xlabel, ylabel=ylabel)
-    ax.grid(alpha=0.25)
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(fontsize="small", edgecolor="0.7")
-    return ax
+    return finish(ax, title, "patterns per weight", "probability of storing, or a ceiling on it")

@@ -1,10 +1,14 @@
 """`capacity` and `survey`: check the request, run the methods, and label what comes back."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
 
 from capacitas.checks import one_of, whole_number
 from capacitas.errors import BadInputError, NotApplicableError
 from capacitas.model.machines import Machine, require_machine
+from capacitas.progress import showing, tracked
 from capacitas.theory.method import Method, Solution
 from capacitas.theory.registry import METHODS
 from capacitas.theory.results import Capacity, Skipped, Survey
@@ -13,6 +17,10 @@ MAX_DIGITS = 500
 # Past this, balls overestimate the committee's K-th powers so badly that the lifted integral stalls.
 MAX_ENCLOSED_HIDDEN = 10**7
 
+_CEILINGS = [method.id for method in METHODS.values() if method.standing.is_ceiling]
+_NO_DIGITS = "only exact values and bounds have proved digits; ask for it without digits"
+_SLOW = "it is slow at this K; ask for it with --method {0}, or in Python with methods=['{0}']"
+
 
 def capacity(machine: Machine, method: str | None = None, *, digits: int | None = None) -> Capacity:
     """The capacity of `machine` by one method, or the tightest proved ceiling if none is named.
@@ -20,7 +28,7 @@ def capacity(machine: Machine, method: str | None = None, *, digits: int | None 
     With `digits`, the result carries a proved enclosure less than 10^−digits wide.
     Raises `NotApplicableError`, with the reason, if the method does not apply.
     """
-    found = survey(machine, methods=None if method is None else [method], digits=digits)
+    found = survey(machine, methods=_CEILINGS if method is None else [method], digits=digits)
     if not found.results:
         refusal = found.skipped[0]
         raise NotApplicableError(f"{refusal.method} does not apply to {machine!r}: {refusal.reason}")
@@ -28,18 +36,32 @@ def capacity(machine: Machine, method: str | None = None, *, digits: int | None 
 
 
 def survey(machine: Machine, *, methods: Iterable[str] | None = None, digits: int | None = None) -> Survey:
-    """Every method, or those in `methods`: a `Capacity`, or a `Skipped` that says why it does not apply."""
+    """Every method, or those in `methods`: a `Capacity`, or a `Skipped` that says why not.
+
+    A method that is slow for this machine runs only if it is named.
+    """
     require_machine(machine)
     chosen = _chosen(METHODS if methods is None else methods)
     if digits is not None:
         digits = checked_digits(digits, machine.hidden)
     results, skipped = [], []
-    for method in chosen:
-        if reason := method.objection(machine):
-            skipped.append(Skipped(machine, method.id, reason))
-        else:
-            results.append(labelled(machine, method, method.solve(machine, digits)))
+    with showing(None), np.errstate(under="ignore"):
+        for method in tracked(chosen, "methods"):
+            if reason := method.objection(machine):
+                skipped.append(Skipped(machine, method.id, reason))
+            elif digits is not None and not method.standing.is_ceiling:
+                skipped.append(Skipped(machine, method.id, _NO_DIGITS))
+            elif methods is None and method.is_slow(machine):
+                skipped.append(Skipped(machine, method.id, _SLOW.format(method.id), slow=True))
+            else:
+                results.append(labelled(machine, method, method.solve(machine, digits)))
     return Survey(machine, tuple(results), tuple(skipped))
+
+
+@lru_cache(maxsize=256)
+def ceiling(machine: Machine) -> Capacity:
+    """The tightest proved ceiling, which every prediction is held against."""
+    return capacity(machine)
 
 
 def checked_digits(digits: int, hidden: int) -> int:
@@ -51,6 +73,10 @@ def checked_digits(digits: int, hidden: int) -> int:
 def labelled(machine: Machine, method: Method, solution: Solution) -> Capacity:
     """A method's number with its standing, its sources and the conventions that it depends on."""
     tie_note = "A tied vote stores nothing, so an even committee needs K/2 + 1 right votes."
+    is_above = not method.standing.is_ceiling and ceiling(machine).rules_out(solution.estimate)
+    warnings = (
+        [f"{method.id} lies above {ceiling(machine).as_ceiling()}, so it is not the capacity."] if is_above else []
+    )
     return Capacity(
         machine=machine,
         method=method.id,
@@ -60,8 +86,10 @@ def labelled(machine: Machine, method: Method, solution: Solution) -> Capacity:
         enclosure=solution.enclosure,
         parameters=solution.parameters,
         enclosed_at=solution.enclosed_at,
-        notes=(*solution.notes, *method.notes(machine), *[tie_note] * machine.can_tie),
-        references=tuple(map(str, method.references)),
+        notes=(*warnings, *solution.notes, *method.notes(machine), *[tie_note] * machine.can_tie),
+        references=tuple(map(str, method.sources(machine))),
+        above_ceiling=is_above,
+        approximate=solution.approximate,
     )
 
 

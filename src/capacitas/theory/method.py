@@ -34,6 +34,7 @@ class Solution:
     parameters: Mapping[str, float] = field(default_factory=dict)
     enclosed_at: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    approximate: bool = False
 
     @classmethod
     def within(cls, enclosure: Enclosure, **at: str) -> "Solution":
@@ -48,12 +49,20 @@ class Solution:
 
 @dataclass(frozen=True)
 class Method:
-    """A way to a capacity. `solve(machine, digits)` is called only where `objection(machine)` is None."""
+    """A way to a capacity. `solve(machine, digits)` is called only where `objection(machine)` is None.
+
+    Only a proved result is given `digits`. Where `is_slow`, the method runs only if it is named.
+    """
 
     id: str
     standing: Standing
     summary: str
-    references: tuple[Reference, ...]
+    references: tuple[Reference, ...] | Callable[[Machine], tuple[Reference, ...]]
     objection: Callable[[Machine], str | None]
     solve: Callable[[Machine, int | None], Solution]
     notes: Callable[[Machine], tuple[str, ...]] = lambda machine: ()
+    is_slow: Callable[[Machine], bool] = lambda machine: False
+
+    def sources(self, machine: Machine) -> tuple[Reference, ...]:
+        """What to cite for this machine."""
+        return self.references(machine) if callable(self.references) else self.references

@@ -4,15 +4,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from capacitas.checks import brief
 from capacitas.model.machines import Machine
-from capacitas.tables import Table, Tabular, rounded
+from capacitas.numerics.estimate import Estimate
+from capacitas.tables import Table, Tabular, rounded, with_error
 from capacitas.theory.method import Standing
 from capacitas.theory.registry import METHODS
 
 _MEANINGS = {
     Standing.EXACT: "exact: proved to be the capacity.",
     Standing.UPPER_BOUND: "upper-bound: a proved ceiling, rounded up. The capacity may be lower.",
+    Standing.PREDICTION: "prediction: a result of the replica method, without proof. ± is its numerical error.",
+    Standing.ASYMPTOTIC: "asymptotic: a law for K without limit. It is not a value for this K.",
 }
+ABOVE_CEILING = "above ceiling"
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,16 @@ class Capacity(Tabular):
     enclosed_at: Mapping[str, str] = field(default_factory=dict, hash=False, repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
     references: tuple[str, ...] = field(default=(), repr=False)
+    above_ceiling: bool = False
+    approximate: bool = False
+
+    def rules_out(self, load: Estimate) -> bool:
+        """Whether this is a proved ceiling, and `load` lies above it by more than their errors."""
+        return self.standing.is_ceiling and load.value - load.error > self.per_weight + self.error
+
+    def as_ceiling(self) -> str:
+        """This result in a sentence."""
+        return f"the proved ceiling of {_printed(self, 1)} per weight ({self.method})"
 
     @property
     def per_input(self) -> float:
@@ -41,11 +56,12 @@ class Capacity(Tabular):
 
 @dataclass(frozen=True)
 class Skipped:
-    """Why a method does not apply to a machine."""
+    """Why a method gave no number: it does not apply to the machine, or it is `slow` and was not named."""
 
     machine: Machine
     method: str
     reason: str
+    slow: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,17 +101,17 @@ def capacity_tables(surveys: Sequence[Survey]) -> list[Table]:
     machine = surveys[0].machine
     results = [result for survey in surveys for result in survey.results]
     is_full = machine.wiring == "full"
-    is_comparison = any(len(survey) > 1 for survey in surveys)
+    is_comparison = any(len(survey) > 1 and survey.tightest for survey in surveys)
 
     def row(result: Capacity, tightest: Capacity | None) -> list[str]:
         return [
-            str(result.machine.hidden),
+            brief(result.machine.hidden),
             result.method,
             _printed(result, 1),
             *([_printed(result, result.machine.weights_per_input)] if is_full else []),
-            result.standing,
+            _standing(result),
             *(["yes" if result is tightest else ""] if is_comparison else []),
-            ", ".join(reference.label for reference in METHODS[result.method].references),
+            ", ".join(reference.label for reference in METHODS[result.method].sources(result.machine)),
         ]
 
     header = [
@@ -109,6 +125,8 @@ def capacity_tables(surveys: Sequence[Survey]) -> list[Table]:
     key = [
         "K: hidden units. per weight: random patterns stored for each weight, as inputs grow.",
         *(_MEANINGS[standing] for standing in _MEANINGS if any(it.standing == standing for it in results)),
+        *[f"{ABOVE_CEILING}: higher than a proved ceiling, so not the capacity."]
+        * any(it.above_ceiling for it in results),
         *["tightest: the lowest proved ceiling listed at that K."] * is_comparison,
         *(f"{method}: {METHODS[method].summary}." for method in dict.fromkeys(it.method for it in results)),
     ]
@@ -118,7 +136,7 @@ def capacity_tables(surveys: Sequence[Survey]) -> list[Table]:
         [[row(result, survey.tightest) for result in survey.results] for survey in surveys],
         [
             *(key if results else []),
-            *_by_width((it.machine, "Note", note) for it in results for note in it.notes),
+            *_note_footnotes(results),
             *skipped_footnotes(entry for survey in surveys for entry in survey.skipped),
         ],
     )
@@ -126,14 +144,41 @@ def capacity_tables(surveys: Sequence[Survey]) -> list[Table]:
 
 
 def skipped_footnotes(skipped: Iterable[Skipped]) -> list[str]:
-    """One sentence for each method and reason."""
-    return _by_width((it.machine, f"{it.method} does not apply", f"{it.reason}.") for it in skipped)
+    """One sentence for each method and reason, and one for the methods that are slow."""
+    entries = list(skipped)
+    slow: dict[Machine, list[str]] = {}
+    for entry in entries:
+        if entry.slow:
+            slow.setdefault(entry.machine, []).append(entry.method)
+    return _by_width(
+        [
+            *((it.machine, f"{it.method} does not apply", f"{it.reason}.") for it in entries if not it.slow),
+            *((it, "Left out as slow", f"ask with --method {','.join(methods)}") for it, methods in slow.items()),
+        ]
+    )
+
+
+def _note_footnotes(results: Sequence[Capacity]) -> list[str]:
+    """Each note once, with its method unless several share it. The standing has already said `above ceiling`."""
+    noted = [(result, note) for result in results for note in result.notes[result.above_ceiling :]]
+    methods: dict[str, set[str]] = {}
+    for result, note in noted:
+        methods.setdefault(note, set()).add(result.method)
+    return _by_width(
+        (result.machine, f"Note on {result.method}" if len(methods[note]) == 1 else "Note", note)
+        for result, note in noted
+    )
+
+
+def _standing(result: Capacity) -> str:
+    """In the cell itself, so that the warnings go wherever the number is pasted."""
+    return ", ".join([result.standing, *["approximate"] * result.approximate, *[ABOVE_CEILING] * result.above_ceiling])
 
 
 def _by_width(remarks: Iterable[tuple[Machine, str, str]]) -> list[str]:
     widths: dict[tuple[str, str], dict[str, None]] = {}
     for machine, lead, text in remarks:
-        widths.setdefault((lead, text), {})[str(machine.hidden)] = None
+        widths.setdefault((lead, text), {})[brief(machine.hidden)] = None
 
     def listed(values: list[str]) -> str:
         return ", ".join(values if len(values) <= 6 else [*values[:3], "...", values[-1]])
@@ -143,7 +188,7 @@ def _by_width(remarks: Iterable[tuple[Machine, str, str]]) -> list[str]:
 
 def _printed(result: Capacity, factor: int) -> str:
     if result.standing != Standing.UPPER_BOUND:
-        return rounded(result.per_weight * factor)
+        return with_error(result.per_weight * factor, result.error * factor)
     return rounded((Fraction(result.per_weight) + Fraction(result.error)) * factor, up=True)
 
 

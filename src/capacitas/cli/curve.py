@@ -1,0 +1,58 @@
+"""`capacitas curve`."""
+
+from dataclasses import asdict, fields
+from typing import Annotated
+
+import typer
+
+from capacitas.cli.options import Format, MachineName, OneWidth, PlotFile, parse_machine, parse_reals
+from capacitas.cli.output import Output, Report
+from capacitas.progress import showing
+
+
+def curve(
+    machine: MachineName,
+    load: Annotated[str, typer.Option(metavar="LIST", help="Patterns per weight: 2, or 1,2.5, or 0.5:6:0.25.")],
+    hidden: OneWidth = None,
+    equations: Annotated[
+        str | None,
+        typer.Option(metavar="KIND", help="exact, or reduced for a wide committee. Default: exact where implemented."),
+    ] = None,
+    output_format: Format = "table",
+    plot: PlotFile = None,
+) -> None:
+    """Replica theory against the load: order parameters, volume, entropies and transitions."""
+    chosen = parse_machine(machine, hidden)
+    loads = parse_reals("--load", load)
+    output = Output(output_format, plot)
+
+    import capacitas as cp
+    from capacitas.theory.curves.results import curve_remarks, curve_tables
+
+    with showing(True):
+        found = cp.curve(chosen, loads, equations=equations)  # type: ignore[arg-type]
+    about = {
+        "machine": chosen.name,
+        "hidden": chosen.hidden,
+        "standing": found.standing,
+        "approximate": found.approximate,
+    }
+    document = about | {
+        "results": [asdict(point) for point in found],
+        "other_branch": [asdict(point) for point in found.branches if not point.prevails],
+        "transitions": [asdict(transition) for transition in found.transitions.values()],
+        "skipped": [asdict(entry) for entry in found.skipped],
+        "ceiling": found.ceiling,
+        "notes": found.notes,
+        "references": found.references,
+    }
+    output.write(
+        Report(
+            tables=curve_tables(found),
+            records=[about | asdict(point) for point in found],
+            columns=[*about, *(field.name for field in fields(cp.CurvePoint))],
+            draw=lambda figure: cp.plot_curve(found, figure=figure),
+            document=document,
+            remarks=curve_remarks(found),
+        )
+    )

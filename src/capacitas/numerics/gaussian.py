@@ -1,0 +1,93 @@
+"""The standard normal law: its tails without underflow, and rules for averaging over it."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, combinations_with_replacement
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import erfcx, ndtri_exp
+
+from capacitas.numerics.quadrature import Floats
+
+_REACH = 7.5
+_NEGLIGIBLE_WEIGHT = 1e-17
+
+
+def log_density(x: Floats) -> Floats:
+    """ln φ(x)."""
+    return -(x**2) / 2 - math.log(2 * math.pi) / 2
+
+
+def hazard(x: Floats) -> Floats:
+    """φ(x) / Φ(x), the slope of ln Φ."""
+    return math.sqrt(2 / math.pi) / erfcx(-x / math.sqrt(2))
+
+
+def positive_quantile(mean: Floats, log_mass: Floats, log_share: Floats) -> Floats:
+    """The point above which a unit normal has a given share of its positive mass. `log_mass` is ln Φ(mean)."""
+    return np.maximum(mean - ndtri_exp(log_mass + log_share), 0)
+
+
+def normal_rule(count: float, finest: float) -> tuple[Floats, Floats]:
+    """Nodes and weights for a standard normal, dense within `finest` of zero. They mirror, and avoid zero.
+
+    It is the trapezoid rule in asinh(g / finest), so it converges geometrically on analytic integrands.
+    """
+    half = math.ceil(count / 2)
+    stretched = (np.arange(-half, half) + 0.5) * (math.asinh(_REACH / finest) / half)
+    nodes = finest * np.sinh(stretched)
+    weights = np.cosh(stretched) * np.exp(-(nodes**2) / 2)
+    return nodes, weights / weights.sum()
+
+
+def sobol_points(dimensions: int, count: float, seed: int) -> Floats:
+    """Scrambled Sobol points strictly inside the unit cube, as (dimensions, the next power of two)."""
+    from scipy.stats import qmc  # Slow to import, and the deterministic rules never need it.
+
+    bits = 30
+    points = qmc.Sobol(dimensions, bits=bits, seed=seed).random_base2(math.ceil(math.log2(count)))
+    return np.ascontiguousarray(points.T) + 0.5**bits / 2
+
+
+@dataclass(frozen=True, eq=False)
+class SymmetricRule:
+    """A rule for symmetric functions of several standard normals, each of which takes one of `nodes`.
+
+    A function of one variable is therefore computed once on `nodes`, and looked up through `picks`.
+    """
+
+    nodes: Floats
+    occupancy: Floats
+    """The exact mean number of variables at each node."""
+    picks: NDArray[np.intp]
+    """Shape (variables, points)."""
+    weights: Floats
+
+    def gather(self, values: Floats) -> Floats:
+        """For each node, the weighted sum of the (variables, points) `values` met at that node."""
+        return np.bincount(self.picks.ravel(), (values * self.weights).ravel(), len(self.nodes)).astype(float)
+
+
+@lru_cache(maxsize=8)
+def product_rule(variables: int, count: int, finest: float) -> SymmetricRule:
+    """The product of `normal_rule`s, with one point for all the orderings of the same nodes."""
+    nodes, node_weights = normal_rule(count, finest)
+    multisets = combinations_with_replacement(range(len(nodes)), variables)
+    picks = np.fromiter(chain.from_iterable(multisets), np.intp).reshape(-1, variables).T
+    weights = math.factorial(variables) * node_weights[picks].prod(axis=0)
+    for later in range(1, variables):
+        weights /= 1 + (picks[:later] == picks[later]).sum(axis=0)
+    kept = weights > _NEGLIGIBLE_WEIGHT
+    return SymmetricRule(nodes, variables * node_weights, np.ascontiguousarray(picks[:, kept]), weights[kept])
+
+
+def sampled_rule(uniforms: Floats, count: float, finest: float, *, mirrored: int) -> SymmetricRule:
+    """An unbiased sample of the product rule. Each point has a twin with its first `mirrored` variables negated."""
+    nodes, node_weights = normal_rule(count, finest)
+    picks = np.searchsorted(node_weights.cumsum()[:-1], uniforms)
+    twins = picks.copy()
+    twins[:mirrored] = len(nodes) - 1 - picks[:mirrored]
+    points = 2 * picks.shape[1]
+    return SymmetricRule(nodes, len(picks) * node_weights, np.hstack([picks, twins]), np.full(points, 1 / points))

@@ -1,0 +1,112 @@
+"""The replica theory against the load, and the spectrum of cells."""
+
+from collections.abc import Iterable
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from capacitas.errors import BadInputError
+from capacitas.plot.style import COLOURS, draw, finish, new_axes, require_some
+from capacitas.theory.curves.results import Curve, Phase
+from capacitas.theory.curves.spectrum import Spectrum
+
+_SYMBOLS = {"q_star": "q*", "q": "q", "d": "d", "c": "c = d*"}
+_ENTROPIES = {"dominant_entropy": "$N_D$", "numerous_entropy": "$N_R$"}
+_STYLES = {
+    "q": 2,
+    "q_star": 3,
+    "c": 4,
+    "d": 1,
+    "log_volume": 2,
+    "dominant_entropy": 2,
+    "numerous_entropy": 4,
+}
+
+
+def plot_curve(curve: Curve, *, figure: Figure | None = None) -> tuple[Axes, Axes, Axes]:
+    """Draw the overlaps, the log volume and the entropies against the load, with both branches and the transitions."""
+    require_some([curve], Curve)
+    if not curve.branches:
+        raise BadInputError("there is nothing to plot: no load has a solution")
+    if figure is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(layout="constrained")
+    figure.set_size_inches(8, 8.4)
+    top, middle, bottom = figure.subplots(3, sharex=True, height_ratios=(3, 2, 2))
+    overlaps = {name: _SYMBOLS[name] for name in _SYMBOLS if name.startswith("q") or not curve.machine.is_tree}
+    for ax, labels, ylabel in (
+        (top, overlaps, "overlap"),
+        (middle, {"log_volume": "log volume"}, "log volume per input"),
+        (bottom, _ENTROPIES, "entropy per input"),
+    ):
+        for name, label in labels.items():
+            _draw_branches(ax, curve, name, label)
+        _mark_loads(ax, curve, named=ax is top)
+        finish(ax, "", "patterns per weight" * (ax is bottom), ylabel)
+        handles = ax.get_legend_handles_labels()[0]
+        if ax is middle and len(curve.branches) > len(curve):
+            handles.append(Line2D([], [], color="0.4", ls=":", marker="o", mfc="white", ms=4.5, label="other phase"))
+        ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", frameon=False)
+    bottom.axhline(0, color="0.4", lw=0.8)
+    standing = curve.standing + ", approximate" * curve.approximate
+    figure.suptitle(f"The {curve.machine.title}, K = {curve.machine.hidden:.6g} ({standing})")
+    return top, middle, bottom
+
+
+def _draw_branches(ax: Axes, curve: Curve, name: str, label: str) -> None:
+    """Each phase is a line of its own, solid where it prevails, so that a jump is never drawn as a slope."""
+    colour, is_labelled = COLOURS[_STYLES[name]], False
+    size = 2.2 if name == "d" else 4.5  # In the symmetric phase d lies on q.
+    for phase in Phase:
+        points = [it for it in curve.branches if it.phase == phase and getattr(it, name) is not None]
+        points.sort(key=lambda it: it.load)
+        if not all(it.prevails for it in points):
+            loads, values = [it.load for it in points], [getattr(it, name) for it in points]
+            ax.plot(loads, values, ":o", color=colour, mfc="white", ms=size, lw=1, label=f"_{name}, {phase}")
+        if points := [it for it in points if it.prevails]:
+            loads, values = [it.load for it in points], [getattr(it, name) for it in points]
+            ax.plot(
+                loads, values, "-o", color=colour, ms=size, lw=size / 2.5, label=f"_{name}" if is_labelled else label
+            )
+            ax.errorbar(loads, values, [it.errors[name] for it in points], fmt="none", ecolor=colour, lw=0.8)
+            is_labelled = True
+
+
+def _mark_loads(ax: Axes, curve: Curve, *, named: bool) -> None:
+    low, high = ax.set_xlim(ax.get_xlim())
+    if curve.ceiling < high:
+        ax.axvspan(curve.ceiling, high, color="0.92", zorder=0, label="above the\nproved ceiling" if named else None)
+    names: dict[float, list[str]] = {}
+    for transition in curve.transitions.values():
+        if low <= transition.load <= high:
+            ax.axvline(transition.load, color="0.3", lw=0.7, ls="--")
+            # Labels that would overlap share one place.
+            place = next((load for load in names if abs(load - transition.load) < (high - low) / 25), transition.load)
+            names.setdefault(place, []).append(transition.name)
+    if named:
+        above = ax.secondary_xaxis("top")
+        above.set_ticks(list(names), [",\n".join(each) for each in names.values()], rotation=90, fontsize="x-small")
+
+
+def plot_spectrum(spectra: Spectrum | Iterable[Spectrum], *, ax: Axes | None = None) -> Axes:
+    """Draw the number of cells against their size, a line for each spectrum. A ring marks the dominant cells."""
+    listed = list(spectra) if isinstance(spectra, Iterable) else [spectra]
+    require_some(listed, Spectrum)
+    ax = ax or new_axes()
+    for style, each in enumerate(listed, 2):
+        points = sorted((it.size, it.entropy) for it in each.points if it.size is not None)
+        if not points:
+            raise BadInputError("there is nothing to plot: only a power r above 0 has a size")
+        warning = ", above the proved ceiling" * each.above_ceiling
+        label = f"{each.machine.name}, K = {each.machine.hidden}, load {each.load:g}{warning}"
+        draw(ax, points, label, style, dashed=False)
+        for point in each.points:
+            if point.r == 1 and point.size is not None:
+                ax.plot(point.size, point.entropy, "o", ms=11, mfc="none", color="0.2")
+                ax.annotate("r = 1", (point.size, point.entropy), (9, -9), textcoords="offset points", fontsize="small")
+    ax.axhline(0, color="0.4", lw=0.8)
+    return finish(
+        ax, "Cells of each size (prediction)", "w: minus the log volume, per input", "N: log number, per input"
+    )

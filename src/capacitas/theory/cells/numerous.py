@@ -1,0 +1,35 @@
+"""The load at which no cell is left: N_R = ψ(r → 0) = 0."""
+
+import math
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from capacitas.model.machines import Machine
+from capacitas.numerics.gaussian import SymmetricRule
+from capacitas.theory.method import Method, Solution, Standing
+from capacitas.theory.replica import clusters, sources, votes
+from capacitas.theory.replica.tree_average import average, field_rule
+
+
+def energy(machine: Machine, rule: SymmetricRule, q: float, w: float, nodes: float) -> float:
+    """E ln Σ over right representations of Π A, where A = E exp(−w min(y, 0)²/2) has a closed form."""
+    x, v = math.sqrt(q / (1 - q)) * rule.nodes, 1 + w * (1 - q)
+    plus = np.logaddexp(log_ndtr(x), log_ndtr(-x / math.sqrt(v)) - (1 - 1 / v) * x**2 / 2 - math.log(v) / 2)
+    return average(machine, rule, plus - plus[::-1]).log_chance + float(rule.occupancy @ np.logaddexp(plus, plus[::-1]))
+
+
+def capacity(machine: Machine, effort: int = 1) -> Solution:
+    """The capacity, with q and w = r/(1 − q*)."""
+    return clusters.last_load(machine, energy, field_rule, effort)
+
+
+METHOD = Method(
+    id="numerous-cells",
+    standing=Standing.PREDICTION,
+    summary="the load at which the number of cells, one for each internal representation, stops being exponential",
+    references=sources.of_cells,
+    objection=clusters.objection,
+    solve=lambda machine, digits: capacity(machine),
+    is_slow=lambda machine: not votes.has_one_cell(machine),
+)

@@ -1,0 +1,1 @@
+"""The replica theory against the load, and against the size of cells."""

@@ -1,0 +1,190 @@
+"""`curve`: the order parameters, the volume and the entropies against the load."""
+
+import math
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+
+from capacitas import references
+from capacitas.checks import one_of, zero_or_positive
+from capacitas.errors import NotApplicableError
+from capacitas.model.machines import Machine, require_machine
+from capacitas.numerics.estimate import Estimate
+from capacitas.numerics.replicates import combine
+from capacitas.progress import showing, tracked
+from capacitas.theory.cells import dominant
+from capacitas.theory.cells.moments import numerous_entropy
+from capacitas.theory.curves.results import Curve, CurvePoint, Phase, SkippedLoad, Transition
+from capacitas.theory.driver import ceiling
+from capacitas.theory.replica import ensemble, rs, sources, votes
+from capacitas.theory.replica.ensemble import Ensemble
+from capacitas.theory.replica.saddle import Cells, Mode, Saddle
+
+MIN_LOAD, MAX_LOAD, MAX_LOADS = 1e-4, 1e12, 10_000
+# Nearer the end of the branch than this, the rough rule that looks for N_R's saddle point may have none.
+NEAR_THE_END = 0.9
+
+_UNRESOLVED = "it is within the numerical error of an end of the branch"
+_TOO_CROWDED = "the reduced equations need about K/load undecided units, so they are not used above load K"
+_BEYOND_GAUSSIAN = "Above a load of about sqrt(K) the vote is no longer Gaussian, and the approximation fails."
+
+
+def curve(
+    machine: Machine, loads: float | Iterable[float], *, equations: Literal["exact", "reduced"] | None = None
+) -> Curve:
+    """Solve the replica-symmetric theory at each load per weight, in every phase, and find its transitions.
+
+    `equations` is the `"exact"` sum over internal representations, or the `"reduced"` equations of a wide committee.
+    By default it is exact wherever that is implemented.
+    """
+    require_machine(machine)
+    checked = zero_or_positive("load", loads, least=MIN_LOAD, most=MAX_LOAD, count=MAX_LOADS)
+    if reason := ensemble.objection(machine) or _objection(machine, equations):
+        raise NotApplicableError(f"there is no curve for {machine!r}: {reason}")
+    with showing(None), np.errstate(under="ignore"):
+        return traced(Ensemble(machine, reduced=True if equations == "reduced" else None), checked)
+
+
+def _objection(machine: Machine, equations: str | None) -> str | None:
+    if equations is not None and one_of("equations", equations, ("exact", "reduced")) == "reduced":
+        return (
+            None
+            if votes.is_vote(machine) and machine.hidden > 2
+            else "only committees of 3 or more have reduced equations"
+        )
+    if equations == "exact" and votes.is_vote(machine) and machine.hidden > ensemble.widest_summed(machine):
+        return f"the exact sum is done for up to {ensemble.widest_summed(machine)} units"
+    return None
+
+
+def traced(solved: Ensemble, loads: list[float]) -> Curve:
+    """The curve of an ensemble, at loads that have been checked."""
+    machine, bound = solved.machine, ceiling(solved.machine)
+    events = _events(solved)
+    points: list[CurvePoint] = []
+    skipped: list[SkippedLoad] = []
+    for load in tracked(loads, "loads"):
+        reason = _no_solution(solved, events, load)
+        found = [] if reason else _points(solved, events, load)
+        points += found
+        if not any(point.prevails for point in found):
+            skipped.append(SkippedLoad(load, reason or _UNRESOLVED))
+
+    transitions = {
+        name: Transition(name, *load, bound.rules_out(load))
+        for name, load in sorted(events.items(), key=lambda it: it[1])
+    }
+    notes = [ensemble.APPROXIMATION_NOTE] * solved.is_approximate
+    if solved.is_approximate and any(point.load**2 > machine.hidden for point in points):
+        notes.append(_BEYOND_GAUSSIAN)
+    if any(it.above_ceiling for it in [*points, *transitions.values()]):  # type: ignore[attr-defined]
+        notes.append(f"Above {bound.as_ceiling()} no solutions exist, whatever this theory says.")
+    cited = (*sources.of_volume(machine), *sources.of_cells(machine), *[references.ALMEIDA_THOULESS] * machine.is_tree)
+    return Curve(
+        machine,
+        tuple(points),
+        transitions,
+        tuple(skipped),
+        ceiling=bound.per_weight,
+        approximate=solved.is_approximate,
+        notes=tuple(notes),
+        references=tuple(map(str, cited)),
+    )
+
+
+def _events(solved: Ensemble) -> dict[str, Estimate]:
+    machine, events = solved.machine, {}
+    if solved.scout.has_two:
+        events["specialised-appears"] = solved.estimate("first transition", lambda phases, _: phases.birth.load)
+        events["phases-cross"] = solved.estimate("second transition", lambda phases, _: phases.crossing.load)
+    if not votes.has_one_cell(machine):
+        events["dominant-cells"] = dominant.zero(solved)[0]
+        if machine.is_tree and solved.scout.equations.has_specialised_phase:
+            events["rs-unstable"] = solved.estimate("instability", lambda phases, _: phases.first_unstable_load())
+    # The reduced equations have no end of their own, and for a narrow machine the true one is not theirs to use.
+    is_by_choice = solved.is_reduced and machine.hidden <= ensemble.widest_summed(machine)
+    if not is_by_choice and not rs.objection(machine):
+        events["rs-capacity"] = rs.capacity(machine).estimate
+    return events
+
+
+def _no_solution(solved: Ensemble, events: dict[str, Estimate], load: float) -> str | None:
+    machine, end = solved.machine, events.get("rs-capacity")
+    if end is not None and load >= end.value - end.error:
+        is_past = load >= end.value + end.error or math.isclose(load, end.value)
+        return (
+            f"it is past the end of the branch, the replica-symmetric capacity {end.value:.4g}"
+            if is_past
+            else _UNRESOLVED
+        )
+    if solved.is_reduced and load > machine.hidden and not votes.is_vote(machine):
+        return f"past {ensemble.widest_summed(machine)} units only the phase q = 0 is solved, up to load K"
+    return _TOO_CROWDED if end is None and load > max(machine.hidden, 100) else None
+
+
+def _points(solved: Ensemble, events: dict[str, Estimate], load: float) -> list[CurvePoint]:
+    equations, members = solved.scout.equations, solved.members
+    is_late = "phases-cross" in events and load > events["phases-cross"].value
+    branches: list[tuple[Phase, bool, list[Saddle | None]]] = []
+    if load == 0:
+        phase = Phase.SYMMETRIC if equations.has_symmetric_phase else Phase.SINGLE
+        return [_point(solved, events, phase, True, [Saddle(0.0, Mode(0.0, 1.0), Mode(0.0, 1.0), 0.0)] * len(members))]
+    if equations.has_symmetric_phase:
+        branches.append((Phase.SYMMETRIC, not is_late, [phases.equations.symmetric(load) for phases, _ in members]))
+    if equations.has_specialised_phase:
+        saddles = [phases.at_load(load) for phases, _ in tracked(members, "saddle points")]
+        branches.append(
+            (Phase.SPECIALISED, is_late, saddles) if solved.scout.has_two else (Phase.SINGLE, True, saddles)
+        )
+    return [
+        _point(solved, events, phase, prevails, [saddle for saddle in saddles if saddle])
+        for phase, prevails, saddles in branches
+        if all(saddles)
+    ]
+
+
+def _point(
+    solved: Ensemble, events: dict[str, Estimate], phase: Phase, prevails: bool, saddles: list[Saddle]
+) -> CurvePoint:
+    machine, load = solved.machine, saddles[0].load
+    samples = [
+        _numbers(machine, saddle, phases.equations.cells(saddle, resolution) if load else Cells(1.0, 0.0))
+        for (phases, resolution), saddle in tracked(list(zip(solved.members, saddles, strict=True)), "cells")
+    ]
+    numbers = {name: combine([sample[name] for sample in samples]) for name in samples[0]}
+    if machine.is_tree and not solved.is_reduced and prevails and load <= NEAR_THE_END * events["rs-capacity"].value:
+        numbers["numerous_entropy"] = numerous_entropy(machine, load, solved.effort)
+    stable = None
+    if machine.is_tree and prevails:
+        stable = "rs-unstable" not in events or load < events["rs-unstable"].value
+    values: dict[str, float] = {name: number.value for name, number in numbers.items()}
+    return CurvePoint(
+        load=load,
+        phase=phase,
+        prevails=prevails,
+        numerous_entropy=values.pop("numerous_entropy", None),
+        stable=stable,
+        above_ceiling=ceiling(machine).rules_out(Estimate(load, 0)),
+        errors={name: number.error for name, number in numbers.items()},
+        **values,
+    )
+
+
+def _numbers(machine: Machine, saddle: Saddle, cells: Cells) -> dict[str, float]:
+    """From the eigenvalues back to the order parameters of eq. 8."""
+    K, a, b = machine.hidden, saddle.a, saddle.b
+    c = (sum(b) - sum(a)) / K
+    return {
+        "q": a.overlap + (b.overlap - a.overlap) / K,
+        "c": c,
+        "d": (b.overlap - a.overlap) / K,
+        "q_star": 1 - cells.gap,
+        "d_star": c,
+        "log_volume": saddle.log_volume,
+        "dominant_entropy": cells.entropy,
+        "a_gap": a.gap,
+        "b_gap": b.gap,
+        "b_overlap": b.overlap,
+        "cell_gap": cells.gap,
+    }

@@ -1,0 +1,90 @@
+"""The leading terms of the capacity as K grows without limit. Tests hold the solved equations against them."""
+
+import math
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import NamedTuple
+
+from capacitas import references
+from capacitas.checks import whole_number
+from capacitas.model.machines import Machine
+from capacitas.numerics import balls
+from capacitas.numerics.estimate import ROUNDING, Estimate
+from capacitas.references import Reference
+from capacitas.theory.method import Method, Solution, Standing
+
+MAX_GAMMA_DIGITS = 100
+_FULL_FACTOR = 16 / (math.pi - 2)
+
+
+class _Law(NamedTuple):
+    formula: str
+    per_weight: Callable[[int], float]
+    source: Reference
+
+
+def _root_log(factor: float) -> Callable[[int], float]:
+    return lambda K: factor * math.sqrt(math.log(K))
+
+
+def _method(name: str, summary: str, laws: Mapping[str, _Law]) -> Method:
+    def objection(machine: Machine) -> str | None:
+        if machine.hidden == 1:
+            return "it is a law for many units"
+        if machine.bias:
+            return "the law is derived for units without a bias"
+        return None if machine.name in laws else f"it is a law for {' and '.join(laws)} only"
+
+    def solve(machine: Machine, digits: int | None) -> Solution:
+        law = laws[machine.name]
+        value = law.per_weight(machine.hidden)
+        return Solution(Estimate(value, ROUNDING * value), notes=(f"The law is {law.formula}.",))
+
+    return Method(name, Standing.ASYMPTOTIC, summary, lambda machine: (laws[machine.name].source,), objection, solve)
+
+
+METHODS = (
+    _method(
+        "large-k",
+        "how dominant-cells grows with K",
+        {
+            "full-committee": _Law("16/(pi - 2) sqrt(ln K)", _root_log(_FULL_FACTOR), references.XIONG_KWON_OH),
+            "tree-committee": _Law("16/pi sqrt(ln K)", _root_log(16 / math.pi), references.MONASSON_ZECCHINA),
+            "tree-parity": _Law("log2 K", math.log2, references.BARKAI_PARITY),
+            "full-parity": _Law(
+                "log2 K, the tree's law, as c = d = 0 solves this machine", math.log2, references.BARKAI_PARITY
+            ),
+        },
+    ),
+    _method(
+        "large-k-rs",
+        "how rs grows with K",
+        {"tree-committee": _Law("sqrt(72 K / pi)", lambda K: math.sqrt(72 * K / math.pi), references.BARKAI_COMMITTEE)},
+    ),
+    _method(
+        "large-k-1rsb",
+        "how the capacity with one step of symmetry breaking grows with K",
+        {
+            "full-committee": _Law(
+                "8 sqrt(2)/(pi - 2) sqrt(ln K)", _root_log(_FULL_FACTOR / math.sqrt(2)), references.KWON_OH
+            )
+        },
+    ),
+)
+
+
+def xko_gamma(*, digits: int = 20) -> Decimal:
+    """Γ = −1 / (√π ∫ H ln H) of Xiong, Kwon and Oh's eq. 14, proved to be within 10^−digits."""
+    digits = whole_number("digits", digits, least=1, most=MAX_GAMMA_DIGITS)
+
+    def integrand(u: balls.ComplexBall, analytic: bool) -> balls.ComplexBall:
+        tail = (u / balls.Ball(2).sqrt()).erfc() / 2
+        return tail * tail.log(analytic=analytic)
+
+    def gamma() -> balls.Ball:
+        end = math.isqrt(10 * (digits + 5)) + 1
+        # |H ln H| ≤ √(min(H, 1 − H)) ≤ e^(−u²/4), which bounds the two tails.
+        tails = balls.Ball(0, (-(balls.Ball(end) ** 2) / 4).exp().abs_upper())
+        return -1 / (balls.Ball.pi().sqrt() * (balls.integrate_between(integrand, -end, end) + tails))
+
+    return Decimal(balls.enclose(gamma, digits).limits[0])

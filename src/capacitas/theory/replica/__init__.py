@@ -1,0 +1,1 @@
+"""Gardner's volume by the replica method. docs/replica.md derives the equations."""

@@ -1,0 +1,88 @@
+"""The load at which the last clusters of solutions vanish, for a tree: the minimum over q and w of S / (−E).
+
+`1rsb` and `numerous-cells` share S = ½ [ln v + q w / v], with v = 1 + w (1 − q). Each brings its own energy E.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import expit, logit
+
+from capacitas.errors import ConvergenceError
+from capacitas.model.machines import Machine
+from capacitas.numerics.gaussian import SymmetricRule
+from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.replicates import Resolution, combine, resolutions, stationary_value
+from capacitas.theory.method import Solution
+from capacitas.theory.replica import ensemble, rs, votes
+from capacitas.theory.replica.tree_average import MAX_SUMMED_HIDDEN, is_sampled
+
+Energy = Callable[[Machine, SymmetricRule, float, float, float], float]
+"""From the machine, the rule for its mean fields, q, w, and a factor on its own nodes."""
+RuleBuilder = Callable[[Machine, Resolution], SymmetricRule]
+
+_SCANNED_OVERLAPS = (0.1, 0.3, 0.5, 0.7, 0.85)
+_CONVEX = "The solutions form one convex cell, so the best w is the limit 0, which is the replica-symmetric capacity."
+
+
+def objection(machine: Machine) -> str | None:
+    """Why the minimum is not given."""
+    if not machine.is_tree:
+        return ensemble.objection(machine) if machine.bias else "it is implemented for trees only"
+    if machine.hidden > MAX_SUMMED_HIDDEN:
+        return f"its sum over the units is done for up to {MAX_SUMMED_HIDDEN} of them"
+    return ensemble.objection(machine)
+
+
+def entropy(q: float, w: float) -> float:
+    """S."""
+    return (math.log1p(w * (1 - q)) + q * w / (1 + w * (1 - q))) / 2
+
+
+def last_load(machine: Machine, energy: Energy, build_rule: RuleBuilder, effort: int) -> Solution:
+    """The minimum, with its q and w."""
+    if votes.has_one_cell(machine):
+        return replace(rs.capacity(machine), parameters={"q": 1.0, "w": 0.0}, notes=(_CONVEX,))
+    K = machine.hidden
+    origin = SymmetricRule(np.zeros(1), np.array([float(K)]), np.zeros((K, 1), np.intp), np.ones(1))
+
+    def gain(rule: SymmetricRule, q: float, w: float, nodes: float) -> float:
+        """1 / load, which unlike the load stays finite where the energy changes sign."""
+        return -energy(machine, rule, q, w, nodes) / entropy(q, w)
+
+    def best_at(rule: SymmetricRule, q: float, nodes: float, near: float, accuracy: float) -> tuple[float, float]:
+        bounds = math.log(near) - 5, math.log(near) + 5
+        found = minimize_scalar(
+            lambda log_w: -gain(rule, q, math.exp(log_w), nodes), bounds=bounds, options={"xatol": accuracy}
+        )
+        return -float(found.fun), math.exp(found.x)
+
+    # At q = 0 every pattern sees the same mean fields, so nothing is sampled.
+    flat = [best_at(origin, 0, 2 * it.nodes, 5 * K**2, 1e-7) for it in resolutions(is_sampled=False, effort=effort)]
+    flat_gain, flat_w = flat[-1]
+    start = 0.55, flat_w
+    if not votes.is_vote(machine):
+        # q = 0 is always stationary here, so look for anything lower further out.
+        rule = build_rule(machine, Resolution(effort, effort / 16))
+        scanned = {q: best_at(rule, q, effort, flat_w, 0.02) for q in _SCANNED_OVERLAPS}
+        best = max(scanned, key=lambda q: scanned[q][0])
+        if scanned[best][0] <= flat_gain:
+            return Solution(combine([1 / each for each, _ in flat]), parameters={"q": 0.0, "w": flat_w})
+        start = best, scanned[best][1]
+
+    def build(resolution: Resolution) -> Callable[[Floats], float]:
+        rule = build_rule(machine, resolution)
+        return lambda point: gain(rule, float(expit(point[0])), math.exp(point[1]), resolution.nodes)
+
+    first = [float(logit(start[0])), math.log(start[1])]
+    most, point = stationary_value(build, first, (-1, -1), is_sampled=is_sampled(machine), effort=effort)
+    if most.value + most.error < flat_gain:
+        raise ConvergenceError(f"a minimum in q lies above the value at q = 0 (residual {flat_gain - most.value:.1e})")
+    parameters = {"q": float(expit(point[0])), "w": math.exp(point[1])}
+    if votes.is_vote(machine):
+        return Solution(most.reciprocal(), parameters=parameters)
+    note = f"Holding q at 0, as is usual for parity machines, would give {1 / flat_gain:.4f}; the minimum has q > 0."
+    return Solution(most.reciprocal(), parameters={**parameters, "at_q_zero": 1 / flat_gain}, notes=(note,))

@@ -1,0 +1,66 @@
+"""Which equations a machine gets, and their solutions at every resolution that an error bar needs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from capacitas.model.machines import Machine
+from capacitas.numerics.estimate import Estimate
+from capacitas.numerics.replicates import Resolution, combine, resolutions
+from capacitas.progress import tracked
+from capacitas.theory.replica import votes
+from capacitas.theory.replica.full import MAX_FULL_PARITY_HIDDEN, MAX_FULL_VOTE_HIDDEN, FullEquations
+from capacitas.theory.replica.phases import Phases
+from capacitas.theory.replica.reduced import WideFullEquations, WideParityEquations, WideTreeEquations
+from capacitas.theory.replica.saddle import Equations
+from capacitas.theory.replica.tree import TreeEquations
+from capacitas.theory.replica.tree_average import MAX_SUMMED_HIDDEN
+
+APPROXIMATION_NOTE = (
+    "An approximation for large K: the reduced equations take the vote to be Gaussian. "
+    "The error given is that of solving them, and leaves out that of the approximation."
+)
+
+
+def objection(machine: Machine) -> str | None:
+    """Why the replica equations here say nothing about this machine."""
+    if machine.bias:
+        return "the replica equations here are those of units without a bias"
+    if not (machine.is_tree or votes.is_vote(machine)) and machine.hidden > MAX_FULL_PARITY_HIDDEN:
+        return (
+            f"a full parity machine is solved for up to {MAX_FULL_PARITY_HIDDEN} units; "
+            "the tree's solution solves its equations at any K, but no other has been ruled out"
+        )
+    return None
+
+
+def widest_summed(machine: Machine) -> int:
+    """The most units of this kind of machine whose internal representations are summed exactly."""
+    return MAX_SUMMED_HIDDEN if machine.wiring == "tree" else MAX_FULL_VOTE_HIDDEN
+
+
+class Ensemble:
+    """`members` pairs each resolution with its phases. Those that differ only in sampling the cells share them."""
+
+    def __init__(self, machine: Machine, *, reduced: bool | None = None, effort: int = 1) -> None:
+        self.machine, self.effort = machine, effort
+        self.is_reduced = machine.hidden > widest_summed(machine) if reduced is None else reduced
+        self.is_approximate = self.is_reduced and votes.is_vote(machine)
+        kind = self._equations()
+        self.sampling = kind.sampling(machine)
+        shared: dict[Resolution, Phases] = {}
+        self.members: list[tuple[Phases, Resolution]] = []
+        for resolution in resolutions(is_sampled=any(self.sampling), effort=effort):
+            key = resolution if self.sampling.saddle else replace(resolution, seed=0)
+            self.members.append((shared.setdefault(key, Phases(kind(machine, key))), resolution))
+        self.scout = self.members[0][0]
+
+    def _equations(self) -> type[Equations]:
+        if not self.is_reduced:
+            return TreeEquations if self.machine.is_tree else FullEquations
+        if not votes.is_vote(self.machine):
+            return WideParityEquations
+        return WideTreeEquations if self.machine.is_tree else WideFullEquations
+
+    def estimate(self, name: str, compute: Callable[[Phases, Resolution], float]) -> Estimate:
+        """One number, with its error. `name` labels the progress."""
+        return combine([compute(*member) for member in tracked(self.members, name)])

@@ -1,0 +1,135 @@
+"""The replica-symmetric equations of a fully connected machine, by the exact sum over internal representations."""
+
+import math
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from capacitas.model.machines import Machine
+from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.saddle import Path
+from capacitas.theory.replica import votes
+from capacitas.theory.replica.full_average import MAX_PRODUCT_HIDDEN, ModeRule, mode_rule, sum_rule, typical_ratio
+from capacitas.theory.replica.full_cells import dominant_cells
+from capacitas.theory.replica.orthants import log_chance_of_counts
+from capacitas.theory.replica.saddle import Cells, Equations, Mode, Saddle, Sampling
+
+MAX_FULL_VOTE_HIDDEN = 7
+MAX_FULL_PARITY_HIDDEN = 3
+
+
+class _Averages(NamedTuple):
+    """E ln P; then, for one a mode and the b mode, E (∇ ln P)² and E (mean field · ∇ ln P), in units of its noise."""
+
+    log_chance: float
+    a_force: float
+    b_force: float
+    a_work: float
+    b_work: float
+
+
+class FullEquations(Equations):
+    """The unknowns are ln(a₀/A), ln load, ln(B/A) and ln(b₀/B), where A and B are the gaps. The norm fixes A."""
+
+    has_symmetric_phase = True
+    slack = 1e4
+
+    def __init__(self, machine: Machine, resolution: Resolution) -> None:
+        super().__init__(machine, resolution)
+        self.has_specialised_phase = not votes.has_one_cell(machine)
+        self._averages = lru_cache(maxsize=256)(self._averages_at)
+        self._outer_points = lru_cache(maxsize=1)(self._outer_points_at)
+
+    @staticmethod
+    def sampling(machine: Machine) -> Sampling:
+        return Sampling(saddle=machine.hidden > MAX_PRODUCT_HIDDEN, cells=not votes.has_one_cell(machine))
+
+    @cached_property
+    def _rule(self) -> ModeRule:
+        return mode_rule(self.machine, self.resolution)
+
+    def _rule_at(self, a_signal: float) -> ModeRule:
+        return self._rule if a_signal > 0 else sum_rule(self.machine.hidden, self.resolution.nodes)
+
+    def log_chances(self, a_signal: float, ratio: float, b_signal: float, label: int) -> tuple[Floats, Floats, Floats]:
+        """The rule's mean fields, in units of the a noise; and ln P(`label`) and its gradient there."""
+        fields = self._rule_at(a_signal).fields(a_signal, b_signal * ratio)
+        runs = votes.right_counts(self.machine, label)
+        return fields, *log_chance_of_counts(fields, runs, ratio, self.resolution.nodes)
+
+    def _averages_at(self, a_signal: float, ratio: float, b_signal: float) -> _Averages:
+        K, labels = self.machine.hidden, votes.distinct_labels(self.machine)
+        totals = np.zeros(len(_Averages._fields))
+        for label in labels:
+            fields, log_chance, gradient = self.log_chances(a_signal, ratio, b_signal, label)
+            common = gradient.mean(axis=0)
+            across = gradient - common
+            terms = [
+                log_chance,
+                (across**2).sum(axis=0) / (K - 1),
+                K * ratio * common**2,
+                (across * fields).sum(axis=0) / (K - 1),
+                common * fields.sum(axis=0),
+            ]
+            totals += np.array(terms) @ self._rule_at(a_signal).weights
+        return _Averages(*map(float, totals / len(labels)))
+
+    def first_guess(self) -> list[float]:
+        K = self.machine.hidden
+        if not votes.is_vote(self.machine):
+            # Off c = d = 0, so that landing there is a finding.
+            return [2, math.log(K**2 - K / 4), -0.3, 1.6]
+        load, b_signal = (0.6 * K, 4) if self.machine.can_tie else (1.8 * K, 1.8)
+        return [2, math.log(load), math.log(typical_ratio(self.machine)), math.log(b_signal)]
+
+    def residuals(self, point: Floats) -> Floats:
+        a_signal, load, ratio, b_signal = map(float, np.exp(point))
+        saddle, found = self.specialised(point), self._averages(a_signal, ratio, b_signal)
+        alpha = load * self.machine.hidden
+        # Scale invariance gives the a equation a second form, which has the smaller error once a₀ > A.
+        direct = alpha * found.a_force / a_signal - 1
+        by_work = (1 + 1 / a_signal) * (saddle.a.gap - 1 - alpha * found.a_work / a_signal)
+        trust = a_signal**2 / (4 + a_signal**2)
+        return np.array([(1 - trust) * direct + trust * by_work, *self._b_residuals(saddle, found, b_signal)])
+
+    def _b_residuals(self, saddle: Saddle, found: _Averages, b_signal: float) -> list[float]:
+        alpha = saddle.load * self.machine.hidden
+        return [alpha * found.b_force / b_signal - 1, saddle.b.gap - 1 - alpha * found.b_work / b_signal]
+
+    def specialised(self, point: Floats) -> Saddle:
+        return self._saddle(*map(float, np.exp(point)))
+
+    def _saddle(self, a_signal: float, load: float, ratio: float, b_signal: float) -> Saddle:
+        K = self.machine.hidden
+        gap = K / ((K - 1) * (1 + a_signal) + ratio * (1 + b_signal))
+        a, b = Mode(a_signal * gap, gap), Mode(b_signal * ratio * gap, ratio * gap)
+        energy = K * load * self._averages(a_signal, ratio, b_signal).log_chance
+        return Saddle(load, a, b, (K - 1) * a.entropy + b.entropy + energy)
+
+    @cached_property
+    def _symmetric_path(self) -> Path:
+        def residuals(point: Floats) -> Floats:
+            load, ratio, b_signal = map(float, np.exp(point))
+            saddle = self._saddle(0, load, ratio, b_signal)
+            return np.array(self._b_residuals(saddle, self._averages(0, ratio, b_signal), b_signal))
+
+        return Path(residuals, [math.log(0.5 / self.machine.hidden), -0.2, -1.2])
+
+    def symmetric(self, load: float) -> Saddle:
+        if not votes.is_vote(self.machine):
+            return super().symmetric(load)
+        ratio, b_signal = map(float, np.exp(self._symmetric_path.at(math.log(load))[1:]))
+        return self._saddle(0, load, ratio, b_signal)
+
+    def cells(self, saddle: Saddle, resolution: Resolution) -> Cells:
+        if votes.has_one_cell(self.machine):
+            return Cells(saddle.a.gap, 0.0)
+        return dominant_cells(self.machine, saddle, *self._outer_points(saddle), resolution)
+
+    def _outer_points_at(self, saddle: Saddle) -> tuple[Floats, dict[int, tuple[Floats, Floats]]]:
+        a, b = saddle.a, saddle.b
+        signals = a.overlap / a.gap, b.gap / a.gap, b.overlap / b.gap
+        given = {label: self.log_chances(*signals, label)[:2] for label in votes.distinct_labels(self.machine)}
+        return self._rule_at(signals[0]).weights, given

@@ -1,0 +1,130 @@
+"""Averages over the correlated mean fields of a full machine, split into their a modes and their b mode."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import erf, log_ndtr, ndtri
+
+from capacitas.model.machines import Machine
+from capacitas.numerics.gaussian import normal_rule, sobol_points
+from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.replicates import Resolution
+from capacitas.theory.replica import votes
+from capacitas.theory.replica.orthants import easiest_signs, project
+
+MAX_PRODUCT_HIDDEN = 3
+_RADII, _ANGLES, _SUMS = 18, 10, 16
+_REACH = 6.8
+_SAMPLES, _POOL = 512, 128
+_SUM_WIDENING = 1.3
+
+
+@dataclass(frozen=True, eq=False)
+class ModeRule:
+    """Points of a standard normal in K dimensions, each the sum of an ascending `across` and a constant `along`."""
+
+    across: Floats
+    along: Floats
+    weights: Floats
+
+    def fields(self, a_variance: float, b_variance: float) -> Floats:
+        """The points, scaled to these variances in each mode."""
+        return math.sqrt(a_variance) * self.across + math.sqrt(b_variance) * self.along
+
+
+def sum_rule(hidden: int, nodes: float) -> ModeRule:
+    """The b mode alone, which is all that varies in the symmetric phase."""
+    sums, weights = normal_rule(80 * nodes, 0.2)
+    return ModeRule(np.zeros((hidden, len(sums))), sums / math.sqrt(hidden), weights)
+
+
+@lru_cache(maxsize=8)
+def product_mode_rule(hidden: int, nodes: float) -> ModeRule:
+    """Radius × angle × sum, for two or three units. The kinks where fields tie lie on the edges of its sector."""
+    more = nodes * (2.5 if hidden == 2 else 1)
+    radii, radial_weights = _legendre(_RADII * more, 0, _REACH)
+    radial_weights *= radii ** (hidden - 2) * np.exp(-(radii**2) / 2)
+    if hidden == 2:
+        directions, angular_weights = np.array([[-1], [1]]) / math.sqrt(2), np.ones(1)
+    else:
+        angles, angular_weights = _legendre(_ANGLES * more, 0, math.pi / 3)
+        directions = np.sort(math.sqrt(2 / 3) * np.cos(angles + 2 * math.pi / 3 * np.arange(3)[:, None]), axis=0)
+    sums, sum_weights = normal_rule(_SUMS * more, 2.0)
+    radius, angle, total = np.indices((len(radii), len(angular_weights), len(sums))).reshape(3, -1)
+    weights = radial_weights[radius] * angular_weights[angle] * sum_weights[total]
+    kept = weights > 1e-12 * weights.sum()
+    across, along = radii[radius] * directions[:, angle], sums[total] / math.sqrt(hidden)
+    return ModeRule(across[:, kept], along[kept], weights[kept] / weights[kept].sum())
+
+
+def sampled_mode_rule(machine: Machine, samples: float, seed: int) -> ModeRule:
+    """A few points of a large Sobol pool, weighted so that they match the pool in many cheap statistics.
+
+    The sum over internal representations is dear and those statistics predict it well, so this has the accuracy of
+    several times as many plain points. A few of the weights may be negative.
+    """
+    K = machine.hidden
+    pool = np.sort(ndtri(sobol_points(K, _POOL * samples, seed)), axis=0)
+    pool -= pool.mean(axis=0)
+    wrong, right = (squared_distance(machine, pool, typical_ratio(machine), label) for label in (1, -1))
+    size = (pool**2).sum(axis=0)
+    main, finer = _predictors(machine, pool)
+    main += [np.ones_like(size), size, size**2, wrong, right]
+    finer += [np.sqrt(wrong), np.sqrt(right)]
+
+    # Points far from the right output dominate every average, so they are taken more often.
+    order = np.argsort(wrong - right)
+    share = (0.5 + wrong / wrong.mean() + size**2 / (size**2).mean())[order]
+    quantiles, sum_quantiles = sobol_points(2, samples / 2, seed)
+    places = np.searchsorted(share.cumsum()[:-1], quantiles * share.sum())
+    picks, sums = order[places], _SUM_WIDENING * ndtri(sum_quantiles)
+    weights = np.exp(-(sums**2) / 2 * (1 - _SUM_WIDENING**-2)) / share[places]
+    weights /= weights.sum()
+
+    statistics = np.array(main + finer)
+    sampled = np.vstack([statistics[:, picks], statistics[: len(main), picks] * (sums**2 - 1), sums**4 - 3])
+    wanted = np.r_[statistics.mean(axis=1), np.zeros(len(main) + 1)]
+    weights += np.sqrt(weights) * np.linalg.lstsq(sampled * np.sqrt(weights), wanted - sampled @ weights)[0]
+    return ModeRule(np.tile(pool[:, picks], 2), np.r_[sums, -sums] / math.sqrt(K), np.tile(weights, 2) / 2)
+
+
+def _predictors(machine: Machine, pool: Floats) -> tuple[list[Floats], list[Floats]]:
+    """Cheap likenesses of ln P and its gradient. The first list is matched jointly with the b mode too."""
+    main, finer = [], []
+    for sharpness in (0.7, 1, 1.4, 2, 3, 6):
+        signs, sways = erf(sharpness * pool / math.sqrt(2)), np.exp(-((sharpness * pool) ** 2) / 2)
+        vote, sway = signs.sum(axis=0), sways.var(axis=0)
+        # Holding the sum of the fields still takes this much from the variance of the vote.
+        held = 2 / math.pi * (1 - typical_ratio(machine)) * machine.hidden * sways.mean(axis=0) ** 2
+        gaussian_vote = log_ndtr(np.clip(vote / np.sqrt((1 - signs**2).sum(axis=0) - held + 1e-3), -4, 9))
+        finer += [gaussian_vote]
+        if sharpness not in (1, 2):
+            main += [vote, sway]
+            finer += [vote**2, vote**3, sway * vote, sway * vote**2]
+    finer += [votes.log_chance(machine, votes.log_odds_of(sharpness * pool)[0])[0] for sharpness in (1, 1.7)]
+    return main, finer
+
+
+def mode_rule(machine: Machine, resolution: Resolution) -> ModeRule:
+    """A product rule for up to three units, and a sample above."""
+    if machine.hidden <= MAX_PRODUCT_HIDDEN:
+        return product_mode_rule(machine.hidden, resolution.nodes)
+    return sampled_mode_rule(machine, _SAMPLES * resolution.samples, resolution.seed)
+
+
+def typical_ratio(machine: Machine) -> float:
+    """Roughly the b gap over the a gap on the specialised branch: for a committee, eq. 12 over eq. 11."""
+    return (math.pi - 2) / (4 * machine.hidden) if votes.is_vote(machine) else 1.0
+
+
+def squared_distance(machine: Machine, fields: Floats, ratio: float, label: int = 1) -> Floats:
+    """From ascending `fields` to those that give `label`, in the metric of noise with this `ratio`."""
+    runs = votes.right_counts(machine, label)
+    return np.min([project(fields, easiest_signs(run, machine.hidden), ratio).squared_distance for run in runs], axis=0)
+
+
+def _legendre(count: float, low: float, high: float) -> tuple[Floats, Floats]:
+    nodes, weights = np.polynomial.legendre.leggauss(math.ceil(count))
+    return low + (nodes + 1) * (high - low) / 2, weights

@@ -1,0 +1,141 @@
+"""The equations of a wide machine, whose vote is taken to be Gaussian and whose units cut cells independently.
+
+Every small quantity is carried as itself, never as a difference, so any width that fits a float will do.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, log_ndtr, ndtr
+
+from capacitas.model.machines import Machine
+from capacitas.numerics.gaussian import hazard, log_density, normal_rule
+from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.roots import find_root_from
+from capacitas.numerics.saddle import solve
+from capacitas.theory.replica.saddle import Cells, Equations, Mode, Saddle
+
+_NODES_PER_E_FOLD = 18
+
+
+class _Vote(NamedTuple):
+    """The variance of the vote, times π/2: the part that solutions share, and the rest. Q/(1 − Q) is their ratio."""
+
+    shared: float
+    noise: float
+
+
+class _Wide(Equations):
+    highest_order = 80.0
+
+    def _fields(self, signal: float) -> tuple[Floats, Floats]:
+        """A rule for a normal field of variance `signal`."""
+        finest = 1 / math.sqrt(1 + signal)
+        nodes, weights = normal_rule(_NODES_PER_E_FOLD * self.resolution.nodes * math.asinh(8 / finest), finest)
+        return math.sqrt(signal) * nodes, weights
+
+    def _energy(self, vote: _Vote) -> tuple[float, float]:
+        """E ln H(√(Q/(1 − Q)) t), and −2 times its slope in the shared variance."""
+        fields, weights = self._fields(vote.shared / vote.noise)
+        return float(weights @ log_ndtr(fields)), float(weights @ hazard(fields) ** 2) / (vote.shared + vote.noise)
+
+    def cells(self, saddle: Saddle, resolution: Resolution) -> Cells:
+        K = float(self.machine.hidden)
+        crowding, a, b = K * saddle.load, saddle.a, saddle.b
+        stiffness = ((K - 1) * a.cell_stiffness + b.cell_stiffness) / K
+
+        def residual(split: float) -> float:
+            """Rises through zero where ψ′(1) is greatest in ln(q*/(1 − q*))."""
+            fields, weights = self._fields(math.exp(split))
+            force = 2 * float(weights @ (np.exp(log_density(fields)) * hazard(fields)))
+            return math.log((1 - stiffness * expit(-split)) / (crowding * force))
+
+        split = find_root_from(residual, math.log(crowding * (1 + crowding)), tolerance=1e-12)
+        gap, (fields, weights) = float(expit(-split)), self._fields(math.exp(split))
+        energy = 2 * crowding * float(weights @ (ndtr(fields) * log_ndtr(fields)))
+        entropy = ((K - 1) * a.cell_entropy(gap) + b.cell_entropy(gap)) / K
+        return Cells(gap, saddle.log_volume - (entropy + energy) * self.machine.weights_per_input)
+
+
+class WideParityEquations(_Wide):
+    """The phase q = 0 of a parity machine, where nothing is approximated. It prevails up to loads above K."""
+
+    has_symmetric_phase = True
+    has_specialised_phase = False
+
+    def instability(self, saddle: Saddle) -> float:
+        """Each second derivative of ln P keeps a factor from the other units' signs, which have mean zero."""
+        return 0.0
+
+
+class WideTreeEquations(_Wide):
+    """Q = (2/π) arcsin q."""
+
+    def residuals(self, point: Floats) -> Floats:
+        (q, gap), vote = Mode.of(point[0]), _tree_vote(Mode.of(point[0]))
+        drive = self._energy(vote)[1] * (math.pi / 2) / vote.noise / math.sqrt(gap * (1 + q))
+        return np.array([point[1] + math.log(drive * gap**2 / q)])
+
+    def specialised(self, point: Floats) -> Saddle:
+        mode, load = Mode.of(point[0]), math.exp(point[1])
+        return Saddle(load, mode, mode, mode.entropy + load * self._energy(_tree_vote(mode))[0])
+
+    def instability(self, saddle: Saddle) -> float:
+        (q, gap), vote = saddle.a, _tree_vote(saddle.a)
+        fields, weights = self._fields(vote.shared / vote.noise)
+        slope, sway = hazard(fields), gap / (vote.noise * math.sqrt(gap * (1 + q)))
+        diagonal = float(weights @ slope**2) * sway * q / (1 + q)
+        return saddle.load * (diagonal + float(weights @ (slope * (slope + fields)) ** 2) * sway**2)
+
+
+def _tree_vote(mode: Mode) -> _Vote:
+    q, gap = mode
+    sine = math.sqrt(gap * (1 + q))
+    return _Vote(math.atan2(q, sine), math.atan2(sine, q))
+
+
+class WideFullEquations(_Wide):
+    """The unknowns are ln(ρ/(1 − ρ)) with ρ = a₀/a_s, ln load, ln(b_s − b₀) and ln b₀."""
+
+    has_symmetric_phase = True
+
+    def __init__(self, machine: Machine, resolution: Resolution) -> None:
+        super().__init__(machine, resolution)
+        self._K = float(machine.hidden)
+
+    def first_guess(self) -> list[float]:
+        return [1.5, math.log(18), -math.log(12 * self._K), -math.log(11 * self._K)]
+
+    def residuals(self, point: Floats) -> Floats:
+        return self._solution(*_unpacked(point))[1]
+
+    def specialised(self, point: Floats) -> Saddle:
+        return self._solution(*_unpacked(point))[0]
+
+    def symmetric(self, load: float) -> Saddle:
+        def solution(logs: Floats) -> tuple[Saddle, Floats]:
+            return self._solution(Mode(0, 1), load, Mode(math.exp(logs[1]), math.exp(logs[0])))
+
+        drive = 0.4 * self._K * load
+        start = np.log([1 / (1 + drive), drive / (1 + drive) ** 2])
+        return solution(solve(lambda logs: solution(logs)[1], start).point)[0]
+
+    def _solution(self, unit: Mode, load: float, b: Mode) -> tuple[Saddle, Floats]:
+        """The saddle with a₀/a_s and its complement in `unit`, and the residuals of b_s, b₀ and, unless it is 0, ρ."""
+        K, (rho, gap) = self._K, unit
+        norm, tree = (K - b.overlap - b.gap) / (K - 1), _tree_vote(unit)
+        vote = _Vote(b.overlap + tree.shared - rho, b.gap + tree.noise - gap)
+        energy, slope = self._energy(vote)
+        a = Mode(norm * rho, norm * gap)
+        drive = K * load * slope
+        shared_drive = drive * (1 + vote.shared / vote.noise)
+        ratios = [b.gap * (1 / norm + drive), shared_drive * b.gap * (b.gap / b.overlap)]
+        if rho > 0:
+            ratios.append(shared_drive * (1 / math.sqrt(gap * (1 + rho)) - 1) * gap**2 / ((K - 1) * rho))
+        return Saddle(load, a, b, (K - 1) * a.entropy + b.entropy + K * load * energy), np.log(ratios)
+
+
+def _unpacked(point: Floats) -> tuple[Mode, float, Mode]:
+    return Mode.of(point[0]), math.exp(point[1]), Mode(math.exp(point[3]), math.exp(point[2]))

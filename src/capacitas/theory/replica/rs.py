@@ -1,0 +1,115 @@
+"""The replica-symmetric capacity: the load at which the saddle point reaches q = 1."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import betaincc, betaln, erf, erfc, ndtri
+
+from capacitas.model.machines import Machine
+from capacitas.numerics.estimate import Estimate
+from capacitas.numerics.gaussian import log_density, sobol_points
+from capacitas.numerics.quadrature import Floats, integrate_over_decades
+from capacitas.numerics.replicates import Resolution, stationary_value
+from capacitas.theory.method import Method, Solution, Standing
+from capacitas.theory.replica import ensemble, sources, votes
+from capacitas.theory.replica.full_average import (
+    MAX_PRODUCT_HIDDEN,
+    ModeRule,
+    product_mode_rule,
+    squared_distance,
+    typical_ratio,
+)
+
+MAX_FULL_HIDDEN = 101
+# SciPy's incomplete beta function is good to about this for the widest trees.
+_BETA_ERROR = 1e-12
+_SAMPLED_FIELDS = 2**19
+
+
+def objection(machine: Machine) -> str | None:
+    """Why the replica-symmetric capacity is not given."""
+    if not machine.is_tree and votes.is_vote(machine) and machine.hidden > MAX_FULL_HIDDEN:
+        return f"a full machine's is computed for up to {MAX_FULL_HIDDEN} units, and the reduced equations have none"
+    return ensemble.objection(machine)
+
+
+@lru_cache(maxsize=64)
+def capacity(machine: Machine, effort: int = 1) -> Solution:
+    """The end of the replica-symmetric branch."""
+    # Both units of a committee of two must be right, and then sharing inputs gains them nothing.
+    if machine.is_tree or votes.has_one_cell(machine):
+        return Solution(_tree_limit(machine))
+    return _full_limit(machine, effort)
+
+
+def _tree_limit(machine: Machine) -> Estimate:
+    """As q → 1 the saddle-point equation becomes 1/α = K E[t² · the chance that a field at −t must be moved]."""
+    K = float(machine.hidden)
+    reach = min(10, 10 / math.sqrt(K / 2) if votes.is_vote(machine) else 70 / K)
+
+    def integrand(t: Floats) -> Floats:
+        return K * t**2 * np.exp(log_density(t)) * _chance_of_moving(machine, t)
+
+    force = integrate_over_decades(integrand, 1e-7 * reach, reach)
+    return Estimate(force.value, force.error + _BETA_ERROR * force.value).reciprocal()
+
+
+def _chance_of_moving(machine: Machine, t: Floats) -> Floats:
+    e = erf(t / math.sqrt(2))
+    log_outside = np.where(e < 0.5, np.log1p(-np.minimum(e, 0.5)), np.log(erfc(t / math.sqrt(2))))
+    if not votes.is_vote(machine):
+        # It must be the smallest. The output is then wrong half the time, and the field may have either sign.
+        return np.exp(float(machine.hidden - 1) * log_outside)
+    # At least `spare` of the others must lie lower: the incomplete beta function I_x(spare, majority), x = H(t).
+    spare = float((machine.hidden - 1) // 2)
+    if spare == 0:
+        return np.ones_like(t)
+    # Through I_x(spare, spare), since x itself is too close to ½ for a float to hold.
+    log_pair = np.where(e < 0.5, np.log1p(-(np.minimum(e, 0.5) ** 2)), np.log1p(e) + log_outside)
+    step = np.exp(spare * log_pair - betaln(0.5, spare)) / (2 * spare)
+    steps = 1 + (1 + e) * spare / (spare + 1) * machine.can_tie
+    return betaincc(0.5, spare, e**2) / 2 + step * steps
+
+
+def _full_limit(machine: Machine, effort: int) -> Solution:
+    """The maximum over b_s/a_s, and minimum over the ratio of the vanishing gaps, of tr(Q_s Δ⁻¹) / E dist²."""
+    K = machine.hidden
+
+    def build(resolution: Resolution) -> Callable[[Floats], float]:
+        rule = _rule(K, resolution)
+
+        def log_load(point: Floats) -> float:
+            norm, ratio = map(float, np.exp(point))
+            fields = rule.fields(1, norm)
+            distances = [squared_distance(machine, fields, ratio, label) for label in votes.distinct_labels(machine)]
+            return math.log((K - 1 + norm / ratio) / K / float(np.mean(distances, axis=0) @ rule.weights))
+
+        return log_load
+
+    # A parity machine starts off c = 0, so that landing there is a finding.
+    first_norm = (1 if machine.can_tie else 0.25) / K**1.6 if votes.is_vote(machine) else 0.4
+    start = [math.log(first_norm), math.log(1.5 * typical_ratio(machine))]
+    log_load, point = stationary_value(build, start, (-1, 1), is_sampled=K > MAX_PRODUCT_HIDDEN, effort=effort)
+    load, norm = math.exp(log_load.value), math.exp(point[0])
+    return Solution(Estimate(load, load * log_load.error), parameters={"c": (norm - 1) / (K - 1 + norm)})
+
+
+def _rule(hidden: int, resolution: Resolution) -> ModeRule:
+    if hidden <= MAX_PRODUCT_HIDDEN:
+        return product_mode_rule(hidden, (8 if hidden == 2 else 2.5) * resolution.nodes)
+    normals = ndtri(sobol_points(hidden + 1, _SAMPLED_FIELDS / hidden * resolution.samples, resolution.seed))
+    across = np.sort(normals[1:] - normals[1:].mean(axis=0), axis=0)
+    return ModeRule(across, normals[0] / math.sqrt(hidden), np.full(across.shape[1], 1 / across.shape[1]))
+
+
+METHOD = Method(
+    id="rs",
+    standing=Standing.PREDICTION,
+    summary="replica-symmetric theory, which overestimates unless every unit must be right",
+    references=sources.of_volume,
+    objection=objection,
+    solve=lambda machine, digits: capacity(machine),
+    is_slow=lambda machine: not machine.is_tree and machine.hidden > MAX_PRODUCT_HIDDEN,
+)

@@ -1,0 +1,97 @@
+"""The replica-symmetric equations of a tree, by the exact sum over its internal representations."""
+
+import math
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.special import expit
+
+from capacitas.model.machines import Machine
+from capacitas.numerics.gaussian import SymmetricRule, hazard
+from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.roots import find_root_from
+from capacitas.theory.replica import votes
+from capacitas.theory.replica.saddle import Cells, Equations, Mode, Saddle, Sampling
+from capacitas.theory.replica.tree_average import Average, average, field_rule, is_sampled
+from capacitas.theory.replica.unit_cells import unit_cells
+
+_CERTAIN = 1e12
+
+
+class TreeEquations(Equations):
+    """Mean fields are √(q/(1 − q)) times a standard normal, in units of their noise."""
+
+    def __init__(self, machine: Machine, resolution: Resolution) -> None:
+        super().__init__(machine, resolution)
+        self.has_symmetric_phase = not votes.is_vote(machine)
+        self.slack = 1e3 if is_sampled(machine) else 1
+        self._average = lru_cache(maxsize=256)(self._average_at)
+
+    @staticmethod
+    def sampling(machine: Machine) -> Sampling:
+        return Sampling(is_sampled(machine), is_sampled(machine))
+
+    @cached_property
+    def rule(self) -> SymmetricRule:
+        """The rule for the fields."""
+        return field_rule(self.machine, self.resolution)
+
+    def _average_at(self, signal: float) -> tuple[Average, float]:
+        """The average at q/(1 − q) = `signal`, and its slope in ln `signal`."""
+        fields = math.sqrt(signal) * self.rule.nodes
+        log_odds, slopes = votes.log_odds_of(fields)
+        found = average(self.machine, self.rule, log_odds)
+        return found, float(found.pull @ (slopes * fields)) / 2
+
+    def first_guess(self) -> list[float]:
+        return [2 + 2 * math.log(self.machine.hidden) * self.has_symmetric_phase, 0]
+
+    def residuals(self, point: Floats) -> Floats:
+        signal = math.exp(point[0])
+        slope = self._average(signal)[1]
+        return np.array([math.log(-2 * slope * (1 + signal) / signal**2) + point[1] if slope < 0 else math.nan])
+
+    def specialised(self, point: Floats) -> Saddle:
+        mode, load = Mode.of(point[0]), math.exp(point[1])
+        return Saddle(load, mode, mode, mode.entropy + load * self._average(math.exp(point[0]))[0].log_chance)
+
+    def cells(self, saddle: Saddle, resolution: Resolution) -> Cells:
+        mode = saddle.a
+        if votes.has_one_cell(self.machine):
+            return Cells(mode.gap, 0.0)
+        # The maximum is a local one, so start on the side of small cells.
+        crowding = saddle.load * self.machine.hidden
+        start = math.log(mode.gap * crowding * (1 + crowding) + 2 * mode.overlap / mode.gap)
+        split = find_root_from(lambda it: self.cell_slope(saddle, it)[1], start, tolerance=1e-10)
+        return Cells(mode.gap * float(expit(-split)), saddle.log_volume - self.cell_slope(saddle, split)[0])
+
+    def cell_slope(self, saddle: Saddle, split: float) -> tuple[float, float]:
+        """ψ′(1) at ln((q* − q)/(1 − q*)) = `split`, and a residual that rises through zero at its maximum."""
+        (q, gap), load = saddle.a, saddle.load
+        found = self._average(q / gap)[0]
+        cell_gap = gap * float(expit(-split))
+        unit = unit_cells(math.sqrt(q) * self.rule.nodes, gap * expit(split), 1 / cell_gap, 1, self.resolution.nodes)
+        weights = found.plus + found.minus[::-1]
+        slope = saddle.a.cell_entropy(cell_gap) + load * float(weights @ unit.log_share)
+        return slope, math.log((expit(split) / cell_gap + q / gap**2) / (load * (weights @ unit.squared_force)))
+
+    def instability(self, saddle: Saddle) -> float:
+        fields = math.sqrt(max(saddle.a.overlap / saddle.a.gap, 1e-30)) * self.rule.nodes
+        log_odds, slopes = votes.log_odds_of(fields)
+        up, down = hazard(fields), hazard(-fields)
+        bends = down * (down - fields) - up * (up + fields)
+        log_odds, slopes, bends = (each[self.rule.picks] for each in (log_odds, slopes, bends))
+        prior, pulls = expit(log_odds), votes.log_chance(self.machine, log_odds)[1]
+        # A sample treats all units alike, so two rows of the Hessian stand for the rest.
+        rows = range(2 if is_sampled(self.machine) else self.machine.hidden)
+        total = 0.0
+        for row in rows:
+            # The covariance of two signs is the change in one's chance when the other is made certain.
+            known, sign = log_odds.copy(), np.where(prior[row] + pulls[row] > 0.5, 1.0, -1.0)
+            known[row] = sign * _CERTAIN
+            likelier = np.where(sign > 0, prior[row] + pulls[row], 1 - prior[row] - pulls[row])
+            hessian = sign * likelier * (votes.log_chance(self.machine, known)[1] - pulls) * slopes * slopes[row]
+            hessian[row] = pulls[row] * ((1 - 2 * prior[row] - pulls[row]) * slopes[row] ** 2 + bends[row])
+            total += float(self.rule.weights @ (hessian**2).sum(axis=0))
+        return saddle.load * total * self.machine.hidden / len(rows)

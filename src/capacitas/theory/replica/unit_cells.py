@@ -1,0 +1,64 @@
+"""One unit's share of Σ V^r: A = E Φ(y/√δ)^r, for y normal about the unit's mean field, and δ = r/w.
+
+With w in place of δ, the limit r → 0 is an ordinary point: there Φ^r is exp(−w min(y, 0)²/2).
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import erfcx, log_ndtr
+
+from capacitas.numerics.gaussian import hazard, positive_quantile
+from capacitas.numerics.quadrature import Floats
+from capacitas.theory.replica.votes import softplus
+
+_STEP, _REACH = 0.4, 24
+
+
+class UnitCells(NamedTuple):
+    """ln A for a positive unit at each mean, and means under A's integrand. A negative unit is its mirror image."""
+
+    log_weight: Floats
+    log_share: Floats
+    """Of r ln Φ."""
+    force: Floats
+    """Of the slope of r ln Φ in y."""
+    squared_force: Floats
+    curvature: Floats
+    """A″/A."""
+
+
+def unit_cells(means: Floats, variance: float, w: float, r: float, nodes: float) -> UnitCells:
+    """Each side of y = 0 is a truncated normal, sampled in the logit of its quantile to resolve any scale at 0."""
+    step = _STEP / nodes
+    # A high power of Φ moves the weight far up the positive side's tail.
+    logits = np.arange(-_REACH - 10 * r * nodes, _REACH, step, dtype=np.float64)
+    log_quantiles = -softplus(-logits)
+    log_rule = log_quantiles - softplus(logits)
+    log_rule -= np.log(np.exp(log_rule).sum())
+
+    v, mean = 1 + w * variance, means[:, None]
+    spreads = math.sqrt(variance), math.sqrt(variance / v)
+    centres = mean / spreads[0], -mean / v / spreads[1]
+    masses = [log_ndtr(centre) for centre in centres]
+    above, below = (
+        spread * positive_quantile(centre, mass, log_quantiles)
+        for spread, centre, mass in zip(spreads, centres, masses, strict=True)
+    )
+    y = np.hstack([above, -below])
+    log_terms = np.hstack([masses[0] + log_rule, masses[1] - w * mean**2 / (2 * v) - math.log(v) / 2 + log_rule])
+    log_share = -w * np.minimum(y, 0) ** 2 / 2
+    force = -w * np.minimum(y, 0)
+    if r > 0:
+        scale = math.sqrt(w / r)
+        rest = r * np.hstack([log_ndtr(scale * above), np.log(erfcx(scale * below / math.sqrt(2)) / 2)])
+        log_terms, log_share, force = log_terms + rest, log_share + rest, r * scale * hazard(scale * y)
+
+    peak = log_terms.max(axis=1, keepdims=True)
+    terms = np.exp(log_terms - peak)
+    total = terms.sum(axis=1)
+    moments = (
+        (terms * each).sum(axis=1) / total for each in (log_share, force, force**2, force * (y - mean) / variance)
+    )
+    return UnitCells(peak[:, 0] + np.log(total), *moments)
