@@ -20,10 +20,14 @@ lint: $(VENV)/.has-lint
 
 bench: $(VENV)/.has-core
 	$(BIN)/python benchmarks/theory.py
+	$(BIN)/python benchmarks/replica.py
+	$(BIN)/python benchmarks/solutions.py
+	$(BIN)/python benchmarks/parity.py
 	$(BIN)/python benchmarks/training.py
 
 figures: $(VENV)/.has-core
-	$(BIN)/capacitas theory tree-committee --hidden 1:41:2 --plot docs/tree-committee.png >/dev/null
+	$(BIN)/capacitas theory tree-committee --hidden 1:41:2 --method counting,rdt,lifted-rdt,1rsb --plot docs/tree-committee.png >/dev/null
+	$(BIN)/capacitas curve full-committee --hidden 3 --load 0.2:8:0.2 --plot docs/full-committee.png >/dev/null
 
 clean:
 	rm -rf $(VENV) dist

@@ -37,3 +37,9 @@ def test_probability_is_drawn_against_load():
 def test_other_things_are_refused(results):
     with pytest.raises(cp.BadInputError):
         cp.plot_capacity(results)
+
+
+def test_a_number_above_a_ceiling_is_crossed_out():
+    ax = cp.plot_capacity(cp.capacity(cp.Committee(K, wiring="full"), "large-k") for K in (3, 10**40))
+    (crosses,) = ax.collections
+    assert (crosses.get_label(), crosses.get_offsets()[:, 0].tolist()) == ("above a proved ceiling", [3])

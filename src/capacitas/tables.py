@@ -26,9 +26,12 @@ def with_error(value: float, error: float) -> str:
     """`value` to six significant digits if they are all sure, and else to the place of its error, as 3.619±0.001."""
     if error <= 0 or error < 10 ** (Decimal(value).adjusted() + 1 - _SIGNIFICANT_DIGITS) * bool(value):
         return rounded(value)
-    bar = Context(prec=1, rounding=ROUND_CEILING).create_decimal_from_float(error)
-    number = Decimal(value).quantize(bar, context=Context(prec=2 * _SIGNIFICANT_DIGITS))
-    return f"{number if number else abs(number):g}±{bar:g}"
+    bar = Context(prec=1, rounding=ROUND_CEILING).create_decimal(f"{error:.6g}")
+    number = Decimal(value).quantize(bar, context=Context(prec=2 * _SIGNIFICANT_DIGITS)) or Decimal(0).quantize(
+        bar, context=Context()
+    )
+    style = "f" if abs(bar.adjusted()) < 9 else "e"
+    return f"{number:{style}}±{bar:{style}}"
 
 
 @dataclass(frozen=True)

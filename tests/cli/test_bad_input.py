@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 TREE = "theory tree-committee --hidden "
+CURVE = "curve tree-committee --hidden 3 --load "
 
 
 @pytest.mark.parametrize(
@@ -26,7 +27,7 @@ TREE = "theory tree-committee --hidden "
         (TREE + "9:3:-2", "did you mean 3:9:2?"),
         (TREE + "1:9:0", "the step"),
         (TREE + "1:1000000000", "try 1:1000000000:100000"),
-        (TREE + "1e999999999", "nearest valid choice is 1000000000000"),
+        (TREE + "1e999999999", "nearest valid choice is 1e60"),
         (TREE + "nan", "whole number"),
         (TREE + "inf", "grow without limit"),
         (TREE + "'3\n5'", "not a list"),
@@ -45,6 +46,23 @@ TREE = "theory tree-committee --hidden "
         ("theory perceptron --hiden 1", "--hidden"),
         ("theory", "MACHINE"),
         ("theroy", "theory"),
+        (TREE + "1:1e50", "limit is 10,000"),
+        (CURVE + "-1", "load must be 0, or a number from 0.0001"),
+        (CURVE + "two", "is not a number"),
+        (CURVE + "nan", "is not a number"),
+        (CURVE + "3:1", "did you mean 1:3?"),
+        (CURVE + "1:3:0", "the step"),
+        (CURVE + "1:3:1e-9", "longer step"),
+        (CURVE + "1,,2", "empty entry"),
+        (CURVE + "1 --equations reduce", "did you mean 'reduced'?"),
+        ("curve tree-committee --hidden 3", "--load"),
+        ("curve full-committee --hidden 9 --load 1 --equations exact", "up to 7 units"),
+        ("curve tree-parity --hidden 3 --load 1 --equations reduced", "only committees"),
+        ("curve full-parity --hidden 4 --load 1", "up to 3 units"),
+        ("spectrum full-committee --hidden 3 --load 1", "trees only"),
+        ("spectrum tree-committee --hidden 3 --load 5", "past the end of the branch"),
+        ("spectrum tree-committee --hidden 3 --load 2 --r 11", "from 0.0001 to 10"),
+        ("probability tree-parity --hidden 1e20 --inputs 9 --patterns 9", "at a finite size"),
         ("probability tree-parity --hidden 2,3 --inputs 9 --patterns 9", "one width"),
         ("probability tree-parity --hidden 5 --inputs 3 --patterns 9", "nearest valid choice is 5"),
         ("probability perceptron --inputs 3 --patterns 9 --method rdt", "cover, counting, gordon"),
@@ -62,7 +80,7 @@ def test_the_status_reaches_the_shell():
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
 
 
-@pytest.mark.parametrize("line", ["", "--help", "theory --help", "--version"])
+@pytest.mark.parametrize("line", ["", "--help", "theory --help", "curve --help", "--version"])
 def test_help_imports_nothing_heavy(line):
     command = [sys.executable, "-X", "importtime", "-m", "capacitas", *line.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -12,13 +12,15 @@ from capacitas.theory.bounds import counting
 
 
 def test_json_has_the_documented_fields(run):
-    status, out, err = run("theory full-committee --hidden 3:5:2 --format json")
+    status, out, err = run(
+        "theory full-committee --hidden 3:5:2 --method gardner,counting,rdt,lifted-rdt --format json"
+    )
     document = json.loads(out)
     assert (status, err, document["schema"]) == (0, "", 1)
     first, second = document["results"]
     assert first.keys() == {
         *("machine", "hidden", "method", "standing", "per_weight", "per_input", "error", "enclosure"),
-        *("notes", "references", "parameters", "enclosed_at", "tightest"),
+        *("notes", "references", "parameters", "enclosed_at", "tightest", "above_ceiling", "approximate"),
     }
     assert (first["machine"], first["hidden"], first["method"]) == ("full-committee", 3, "counting")
     assert second["per_input"] == 5 * second["per_weight"] == 5 * cp.capacity(cp.Parity(5), "counting").per_weight
@@ -43,7 +45,7 @@ def test_csv_carries_the_same_numbers_as_json(run):
 @pytest.mark.parametrize("output_format", ["table", "latex"])
 @pytest.mark.parametrize("machine", ["tree-committee", "tree-parity", "full-parity"])
 def test_printed_bounds_are_rounded_up(run, machine, output_format):
-    line = f"theory {machine} --hidden 2:9,1e6 --format "
+    line = f"theory {machine} --hidden 2:9,1e6 --method counting,rdt,lifted-rdt --format "
     records = json.loads(run(line + "json").out)["results"]
     rows = [row.replace("&", " ").split() for row in run(line + output_format).out.splitlines() if row[:1].isdigit()]
     for row, record in zip(rows, records, strict=True):
@@ -113,3 +115,26 @@ def test_probability_command(run):
     assert Path("p.png").stat().st_size > 0
     assert len(list(csv.DictReader(io.StringIO(run(line + " --format csv").out)))) == 4
     assert "$<$ 1e-299" in run(line + " --format latex").out
+
+
+@pytest.mark.parametrize("output_format", ["table", "latex", "json", "csv"])
+def test_a_number_above_a_proved_ceiling_is_flagged_in_its_own_row(run, output_format):
+    out = run(f"theory full-committee --hidden 3,1e40 --method large-k --format {output_format}").out
+    if output_format == "json":
+        flags = [result["above_ceiling"] for result in json.loads(out)["results"]]
+    elif output_format == "csv":
+        flags = [row["above_ceiling"] == "True" for row in csv.DictReader(io.StringIO(out))]
+    else:
+        flags = ["asymptotic, above ceiling" in row for row in out.splitlines() if row[:1].isdigit()]
+    assert flags == [True, False]
+
+
+def test_slow_methods_are_left_out_with_the_way_to_ask(run):
+    document = json.loads(run("theory tree-committee --hidden 5 --format json").out)
+    slow = {entry["method"]: entry["reason"] for entry in document["skipped"] if entry["slow"]}
+    assert slow.keys() == {"1rsb", "dominant-cells", "numerous-cells"}
+    assert "--method 1rsb" in slow["1rsb"]
+    assert "--method 1rsb,dominant-cells,numerous-cells" in run("theory tree-committee --hidden 5").out
+    assert re.search(
+        r"numerous-cells +4\.2\d+±0\.0", run("theory tree-committee --hidden 5 --method numerous-cells").out
+    )

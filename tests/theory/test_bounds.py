@@ -122,7 +122,7 @@ def test_small_w_gives_the_plain_bound(kind, K):
     )
 
 
-@pytest.mark.parametrize("K", [3, 4, 5, 30, 1001, 10**6, 10**12])
+@pytest.mark.parametrize("K", [3, 4, 5, 30, 1001, 10**6, 10**12, 10**30 + 1, 10**60])
 @pytest.mark.parametrize("kind", [cp.Committee, cp.Parity])
 def test_lifted_bound_is_the_saddle_of_the_exponential_comparison(kind, K):
     machine = kind(K)
@@ -146,7 +146,7 @@ def test_counting_bound_solves_its_equation_for_every_machine(K):
 
 def test_every_small_width_is_ordered_and_grows():
     for kind, step in ((cp.Committee, 2), (cp.Parity, 1)):
-        surveys = [cp.survey(kind(K)) for K in range(1, 81)]
+        surveys = [cp.survey(kind(K), methods=["counting", "rdt", "lifted-rdt"]) for K in range(1, 81)]
         for survey in surveys:
             assert survey["lifted-rdt"].per_weight == survey.tightest.per_weight
         for narrow, wide in zip(surveys, surveys[step:], strict=False):
@@ -158,8 +158,8 @@ def test_rdt_beats_counting_for_odd_widths_only_up_to_five():
     assert beats == [3, 5]
 
 
-def test_wide_limits():
-    K = 10**12
+@pytest.mark.parametrize("K", [10**12, 10**20, 10**60])
+def test_wide_limits(K):
     assert bound(cp.Committee(K - 1), "rdt") == pytest.approx(math.sqrt(72 * K / math.pi), rel=1e-5)
     assert bound(cp.Parity(K), "rdt") == pytest.approx(2 * K**2 / math.pi, rel=1e-10)
 

@@ -2,7 +2,9 @@
 
 import dataclasses
 import decimal
+import functools
 import pickle
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -12,23 +14,29 @@ import capacitas as cp
 from capacitas.model.machines import MACHINES
 from capacitas.theory.registry import METHODS
 
-WIDTHS = (1, 2, 3, 4, 10**6, 10**12)
+WIDTHS = (1, 2, 3, 4, 10**6, 10**12, 10**60)
 EVERY_MACHINE = [build(K) for name, build in MACHINES.items() for K in (WIDTHS if name != "perceptron" else [1])]
+default_survey = functools.cache(cp.survey)
 
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("machine", EVERY_MACHINE, ids=repr)
 def test_a_method_answers_or_says_why_not(machine, method):
+    if not METHODS[method].objection(machine) and METHODS[method].is_slow(machine):
+        assert default_survey(machine)[method].slow  # Their numbers have tests of their own.
+        return
     with np.errstate(all="raise"):
         entry = cp.survey(machine, methods=[method])[method]
     if isinstance(entry, cp.Skipped):
-        with pytest.raises(cp.NotApplicableError, match=entry.reason):
+        with pytest.raises(cp.NotApplicableError, match=re.escape(entry.reason)):
             cp.capacity(machine, method)
         return
-    assert entry == cp.capacity(machine, method) == pickle.loads(pickle.dumps(entry))
+    assert entry == default_survey(machine)[method] == pickle.loads(pickle.dumps(entry))
     assert (entry.machine, entry.method, entry.enclosure) == (machine, method, None)
     assert type(entry.per_weight) is type(entry.error) is float
-    assert 0 <= entry.error <= 1e-10 * entry.per_weight
+    assert 0 <= entry.error <= (1e-10 if entry.standing.is_ceiling else 1e-3) * entry.per_weight
+    assert entry.above_ceiling == (entry.per_weight - entry.error > default_survey(machine).tightest.per_weight + 1e-9)
+    assert entry.above_ceiling == ("above ceiling" in str(entry)) == ("above ceiling" in entry._repr_html_())
     assert entry.per_input == entry.per_weight * (machine.hidden if machine.wiring == "full" else 1)
     assert entry.references
     assert entry.standing in str(entry)
@@ -37,6 +45,10 @@ def test_a_method_answers_or_says_why_not(machine, method):
 
     if machine.hidden > 10**7:
         with pytest.raises(cp.BadInputError, match="when digits are asked for"):
+            cp.capacity(machine, method, digits=12)
+        return
+    if not entry.standing.is_ceiling:
+        with pytest.raises(cp.NotApplicableError, match="without digits"):
             cp.capacity(machine, method, digits=12)
         return
     proved = cp.capacity(machine, method, digits=12)
@@ -48,12 +60,25 @@ def test_a_method_answers_or_says_why_not(machine, method):
 
 def test_which_methods_apply():
     def applying(machine):
-        return {result.method: result.standing for result in cp.survey(machine).results}
+        survey = default_survey(machine)
+        return {method for method, entry in survey.items() if isinstance(entry, cp.Capacity) or entry.slow}
 
-    bounds = dict.fromkeys(["counting", "rdt", "lifted-rdt"], "upper-bound")
-    assert applying(cp.Perceptron()) == applying(cp.Parity(1, wiring="full")) == {"gardner": "exact"} | bounds
-    assert applying(cp.Committee(3)) == applying(cp.Parity(2)) == bounds
-    assert applying(cp.Committee(3, wiring="full")) == {"counting": "upper-bound"}
+    trees = {"counting", "rdt", "lifted-rdt", "rs", "1rsb", "dominant-cells", "numerous-cells"}
+    assert applying(cp.Perceptron()) == applying(cp.Parity(1, wiring="full")) == trees | {"gardner"}
+    assert applying(cp.Committee(3)) == trees | {"large-k", "large-k-rs"}
+    assert applying(cp.Parity(2)) == trees | {"large-k"}
+    assert applying(cp.Parity(2, wiring="full")) == {"counting", "rs", "dominant-cells", "large-k"}
+    assert applying(cp.Committee(3, wiring="full")) == {"counting", "rs", "dominant-cells", "large-k", "large-k-1rsb"}
+
+
+def test_only_proved_methods_claim_to_be():
+    standings = {name: method.standing for name, method in METHODS.items()}
+    assert standings == {
+        "gardner": "exact",
+        **dict.fromkeys(["counting", "rdt", "lifted-rdt"], "upper-bound"),
+        **dict.fromkeys(["rs", "1rsb", "dominant-cells", "numerous-cells"], "prediction"),
+        **dict.fromkeys(["large-k", "large-k-rs", "large-k-1rsb"], "asymptotic"),
+    }
 
 
 def test_a_survey_maps_every_method_and_names_the_tightest():

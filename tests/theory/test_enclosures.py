@@ -66,7 +66,7 @@ def test_a_hundred_digits_are_those_of_a_sharper_run(machine, method):
 @given(st.sampled_from([cp.Committee, cp.Parity]), st.floats(0, 7).map(lambda power: int(10**power)))
 def test_float_errors_cover_the_proved_value(kind, K):
     proved = cp.survey(kind(K), digits=25)
-    for result in cp.survey(kind(K)).results:
+    for result in cp.survey(kind(K), methods=[it.method for it in proved.results]).results:
         truth = Fraction(proved[result.method].enclosure[0])
         assert abs(Fraction(result.per_weight) - truth) <= result.error <= 1e-12 * result.per_weight
 

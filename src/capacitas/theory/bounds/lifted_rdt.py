@@ -39,7 +39,7 @@ def _best_w(law: DistanceLaw) -> float:
 
     # The minimum lies above 1 / (typical z), by a factor that grows only as a power of ln K.
     low = math.sqrt(law.hidden) if law.is_vote else law.hidden**2
-    return math.exp(find_root(slope, math.log(low), math.log(1e5 * low), tolerance=1e-11))
+    return math.exp(find_root(slope, math.log(low), math.log(1e8 * low), tolerance=1e-11))
 
 
 def _enclose(law: DistanceLaw, guess: float, digits: int) -> Solution:

@@ -124,9 +124,9 @@ def all_cells_exist(machine: Machine, load: float) -> bool:
     return load * machine.hidden <= 2
 
 
-def numerous_entropy(machine: Machine, load: float, effort: int = 1) -> Estimate:
+def numerous_entropy(machine: Machine, load: float) -> Estimate:
     """N_R, the logarithm of the number of cells, per input."""
     if votes.has_one_cell(machine) or all_cells_exist(machine, load):
         ways = sum(math.comb(machine.hidden, count) for run in votes.right_counts(machine) for count in run)
         return combine([load * math.log(ways)] * 2)
-    return combine([each.entropy for each in moments(machine, load, 0, effort)])
+    return combine([each.entropy for each in moments(machine, load, 0)])

@@ -43,7 +43,7 @@ def curve(
     if reason := ensemble.objection(machine) or _objection(machine, equations):
         raise NotApplicableError(f"there is no curve for {machine!r}: {reason}")
     with showing(None), np.errstate(under="ignore"):
-        return traced(Ensemble(machine, reduced=True if equations == "reduced" else None), checked)
+        return _traced(Ensemble(machine, reduced=True if equations == "reduced" else None), checked)
 
 
 def _objection(machine: Machine, equations: str | None) -> str | None:
@@ -58,8 +58,7 @@ def _objection(machine: Machine, equations: str | None) -> str | None:
     return None
 
 
-def traced(solved: Ensemble, loads: list[float]) -> Curve:
-    """The curve of an ensemble, at loads that have been checked."""
+def _traced(solved: Ensemble, loads: list[float]) -> Curve:
     machine, bound = solved.machine, ceiling(solved.machine)
     events = _events(solved)
     points: list[CurvePoint] = []
@@ -154,7 +153,7 @@ def _point(
     ]
     numbers = {name: combine([sample[name] for sample in samples]) for name in samples[0]}
     if machine.is_tree and not solved.is_reduced and prevails and load <= NEAR_THE_END * events["rs-capacity"].value:
-        numbers["numerous_entropy"] = numerous_entropy(machine, load, solved.effort)
+        numbers["numerous_entropy"] = numerous_entropy(machine, load)
     stable = None
     if machine.is_tree and prevails:
         stable = "rs-unstable" not in events or load < events["rs-unstable"].value

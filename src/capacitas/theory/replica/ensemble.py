@@ -42,7 +42,7 @@ class Ensemble:
     """`members` pairs each resolution with its phases. Those that differ only in sampling the cells share them."""
 
     def __init__(self, machine: Machine, *, reduced: bool | None = None, effort: int = 1) -> None:
-        self.machine, self.effort = machine, effort
+        self.machine = machine
         self.is_reduced = machine.hidden > widest_summed(machine) if reduced is None else reduced
         self.is_approximate = self.is_reduced and votes.is_vote(machine)
         kind = self._equations()

@@ -4,6 +4,7 @@ The specialised branch folds back in the load, so it is followed in its *order*,
 """
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -64,7 +65,8 @@ class Phases:
             low, high = high, 2 * math.floor(high / 2) + 2
             if high > self.equations.highest_order:
                 return None
-        return self.equations.specialised(self._path.where(1, math.log(load), low, high))
+        # The load comes back through its logarithm, and may be an ulp out.
+        return replace(self.equations.specialised(self._path.where(1, math.log(load), low, high)), load=load)
 
     @cached_property
     def birth(self) -> Landmark:

@@ -1,0 +1,188 @@
+"""The five-parameter theory of the full machine at finite K, against reference values, the tree and real networks."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import special
+from solutions import sample_overlaps
+
+import capacitas as cp
+from capacitas.numerics.gaussian import hazard, sobol_points
+from capacitas.numerics.replicates import Resolution, combine
+from capacitas.numerics.saddle import solve
+from capacitas.theory.replica import rs
+from capacitas.theory.replica.ensemble import Ensemble
+from capacitas.theory.replica.full import FullEquations
+from capacitas.theory.replica.posterior import sample_posterior
+
+THREE = cp.Committee(3, wiring="full")
+
+
+@pytest.fixture(scope="module")
+def three():
+    return cp.curve(THREE, [1, 2, 4.4, 5, 9])
+
+
+def test_reference_values_of_the_symmetric_phase(three):
+    point = three[1]
+    assert (point.phase, point.q) == ("symmetric", point.d)
+    assert (point.c, point.q, point.log_volume) == pytest.approx((-0.357, 0.0504, -4.806), abs=5e-4)
+    assert point.dominant_entropy == pytest.approx(1.284, abs=5e-3)
+
+
+def test_reference_values_of_the_specialised_phase(three):
+    point = three[3]
+    assert point.phase == "specialised"
+    assert (point.c, point.q, point.d, point.log_volume) == pytest.approx((-0.459, 0.757, -0.354, -11.660), abs=1e-3)
+
+
+def test_reference_values_of_the_transitions(three):
+    loads = {name: event.load for name, event in three.transitions.items()}
+    assert list(loads) == ["dominant-cells", "specialised-appears", "phases-cross", "rs-capacity"]
+    assert loads["dominant-cells"] == pytest.approx(3.108, abs=3e-3)
+    assert loads["phases-cross"] == pytest.approx(4.5, abs=0.02)
+    assert loads["rs-capacity"] == pytest.approx(8.36, abs=5e-3)
+    assert [event.above_ceiling for event in three.transitions.values()] == [False, False, False, True]
+    assert [entry.load for entry in three.skipped] == [9]
+
+
+def test_both_branches_are_kept_and_the_smaller_volume_prevails(three):
+    assert [(it.load, it.phase) for it in three.branches if not it.prevails] == [(4.4, "specialised"), (5, "symmetric")]
+    for load in (4.4, 5):
+        assert min((it for it in three.branches if it.load == load), key=lambda it: it.log_volume).prevails
+
+
+def test_the_plot_shows_both_branches_and_the_transitions(three):
+    from matplotlib.figure import Figure
+
+    top, *_ = cp.plot_curve(three, figure=Figure())
+    lines = {line.get_label(): line.get_xdata() for line in top.lines}
+    assert (list(lines["q"]), list(lines["_q, specialised"])) == ([1, 2, 4.4], [4.4, 5])
+    assert three.transitions["phases-cross"].load in [xs[0] for xs in (line.get_xdata() for line in top.lines)]
+
+
+def test_real_networks_have_the_predicted_overlaps(three):
+    measured = sample_overlaps(THREE, inputs=30, load=1, instances=16, sweeps=5000)
+    assert measured["c"].value < -10 * measured["c"].error
+    for name, (mean, error) in measured.items():
+        # The second term allows for corrections of order 1/inputs.
+        assert abs(mean - getattr(three[0], name)) < 3 * error + 0.3 / 30, name
+
+
+@pytest.mark.parametrize("kind", [cp.Committee, cp.Parity])
+def test_with_no_overlap_between_units_the_full_machine_is_the_tree(kind):
+    phases, resolution = Ensemble(kind(3)).members[1]
+    tree = phases.at_order(1)
+    equations = FullEquations(kind(3, wiring="full"), resolution)
+    full = equations.specialised(np.array([1, math.log(tree.load), 0, 1]))
+    assert (*full.a, *full.b, full.log_volume / 3) == pytest.approx((*tree.a, *tree.b, tree.log_volume), abs=1e-4)
+    cells, expected = equations.cells(full, resolution), phases.equations.cells(tree, resolution)
+    assert cells.gap == pytest.approx(expected.gap, rel=0.02)
+    assert cells.entropy / 3 == pytest.approx(expected.entropy, abs=0.01)
+
+
+def test_a_committee_of_two_is_one_perceptron_problem_solved_twice():
+    (pair,), (single,) = cp.curve(cp.Committee(2, wiring="full"), 0.8), cp.curve(cp.Perceptron(), 1.6)
+    assert (pair.q, pair.c, pair.d, pair.log_volume / 2) == pytest.approx(
+        (*[single.q] * 3, single.log_volume), abs=1e-6
+    )
+
+
+def test_d_star_equal_to_c_solves_the_equation_of_each_mode():
+    equations = FullEquations(THREE, Resolution())
+    saddle = equations.symmetric(1)
+    a, b, gap = saddle.a, saddle.b, equations.cells(saddle, Resolution(samples=4)).gap
+    weights, given = equations._outer_points(saddle)
+    uniforms = sobol_points(8, 2**18, 0)
+    sample = sample_posterior(THREE, 1, *given[1], weights, b.gap / a.gap, uniforms[:5])
+
+    def by_mode(vectors, a_factor, b_factor):
+        return a_factor * vectors + (b_factor - a_factor) * vectors.mean(axis=0)
+
+    centres = (sample.fields - by_mode(sample.fields - sample.means, gap / a.gap, gap / b.gap)) * math.sqrt(a.gap / gap)
+    y = centres + by_mode(special.ndtri(uniforms[5:]), math.sqrt(1 - gap / a.gap), math.sqrt(1 - gap / b.gap))
+    slopes = sample.signs * hazard(sample.signs * y)
+    forces = np.average([slopes.var(axis=0, ddof=1), 3 * slopes.mean(axis=0) ** 2], axis=1, weights=sample.weights)
+    wanted = [1 - gap * mode.cell_stiffness for mode in (a, b)]
+    assert abs(wanted[0] - wanted[1]) > 0.1
+    assert 3 * forces == pytest.approx(wanted, abs=0.005)
+
+
+def test_the_solution_is_a_maximum_in_c_and_a_minimum_in_q_and_d():
+    phases = Ensemble(THREE).scout
+    saddle, equations = phases.at_load(5), phases.equations
+
+    def psi(*, q=0, c=0, d=0):
+        a_0, b_0 = saddle.a.overlap + q - d, saddle.b.overlap + q + 2 * d
+        a_gap, b_gap = sum(saddle.a) - c - a_0, sum(saddle.b) + 2 * c - b_0
+        return (
+            equations.specialised(np.log([a_0 / a_gap, 5, b_gap / a_gap, b_0 / b_gap])).log_volume - saddle.log_volume
+        )
+
+    for step in (-0.002, 0.002):
+        assert psi(c=step, q=step * 2 / 3, d=step * 2 / 3) < 0
+        assert psi(q=10 * step, d=-5 * step) > 0
+        assert psi(q=step, d=step) > 0
+
+
+@pytest.mark.parametrize("K", [5, 7])
+def test_wider_machines_have_error_bars_that_meet_the_rs_capacity(K):
+    machine = cp.Committee(K, wiring="full")
+    end, members = cp.capacity(machine, "rs"), Ensemble(machine).members
+    assert cp.capacity(cp.Committee(K), "rs").per_weight < end.per_weight
+    assert 0 < end.error < 0.003 * end.per_weight
+    # The branch is followed on different points, by different equations, to the same end.
+    assert members[1][0].at_order(11).load == pytest.approx(end.per_weight, rel=0.015)
+    entropy = combine([it.equations.cells(it.equations.symmetric(3), resolution).entropy for it, resolution in members])
+    assert 0 < entropy.error < 0.03 * entropy.value
+
+
+def test_doubling_the_quadrature_stays_within_the_errors(three):
+    doubled = Ensemble(THREE, effort=2)
+    phases = doubled.members[1][0]
+    guess = [math.log(three[3].q - three[3].d) - math.log(three[3].a_gap), math.log(5), math.log(0.1), math.log(1.374)]
+    special_saddle = phases.equations.specialised(
+        solve(phases.equations.residuals, np.array(guess), fixed=1, slack=1e4).point
+    )
+    for point, saddle in ((three[1], phases.equations.symmetric(2)), (three[3], special_saddle)):
+        cells = [phases.equations.cells(saddle, resolution) for _, resolution in doubled.members[1:5]]
+        found = {"a_gap": saddle.a.gap, "b_gap": saddle.b.gap, "log_volume": saddle.log_volume}
+        found["cell_gap"], found["dominant_entropy"] = np.mean(cells, axis=0)
+        for name, number in found.items():
+            assert abs(getattr(point, name) - number) <= point.errors[name], name
+    usual = rs.capacity(THREE).estimate
+    assert abs(usual.value - rs.capacity(THREE, 2).estimate.value) <= usual.error
+
+
+class TestParityOfTwo:
+    MACHINE = cp.Parity(2, wiring="full")
+
+    def test_the_solver_lands_on_the_tree_from_off_its_axis(self):
+        phases, resolution = Ensemble(self.MACHINE).members[1]
+        full, (tree,) = (
+            phases.equations.specialised(phases._path.where(1, math.log(3), 0, 2)),
+            cp.curve(cp.Parity(2), 3),
+        )
+        assert phases.equations.first_guess()[2] != 0
+        assert (full.a.overlap, full.b.overlap, full.log_volume / 2) == pytest.approx(
+            (tree.q, tree.q, tree.log_volume), abs=1e-5
+        )
+        assert phases.equations.cells(full, resolution).entropy / 2 == pytest.approx(tree.dominant_entropy, abs=0.01)
+
+    def test_the_solution_with_q_equal_to_d_does_not_prevail(self):
+        equations = FullEquations(self.MACHINE, Resolution(0.6))
+
+        def point(unknowns):
+            return np.r_[-25, math.log(3), unknowns]
+
+        rival = equations.specialised(
+            point(solve(lambda it: equations.residuals(point(it))[1:], np.zeros(2), slack=1e4).point)
+        )
+        assert rival.b.overlap > 0.1
+        assert rival.log_volume / 2 > cp.curve(cp.Parity(2), 3)[0].log_volume + 0.05
+
+    def test_it_stores_no_more_per_weight(self):
+        full = cp.capacity(self.MACHINE, "rs")
+        assert abs(full.per_weight - cp.capacity(cp.Parity(2), "rs").per_weight) <= full.error < 1e-3
+        assert abs(full.parameters["c"]) < 0.01

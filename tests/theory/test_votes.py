@@ -1,0 +1,87 @@
+"""The sums over internal representations, against enumeration and SciPy's orthant probabilities."""
+
+import itertools
+
+import mpmath as mp
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize, special, stats
+
+import capacitas as cp
+from capacitas.theory.replica import orthants, votes
+from capacitas.theory.replica.full_average import squared_distance
+from capacitas.theory.replica.posterior import sample_posterior
+
+KINDS = st.sampled_from([cp.Committee, cp.Parity])
+
+
+def right_signs(machine, label=1):
+    every = np.array(list(itertools.product((1, -1), repeat=machine.hidden)))
+    return every[machine.output(every) == label]
+
+
+def covariance(K, ratio):
+    return np.eye(K) + (ratio - 1) / K
+
+
+@given(KINDS, st.integers(1, 7), st.sampled_from([0.01, 1, 30, 3000]), st.integers(0, 99))
+def test_independent_units_match_enumeration_even_in_the_far_tail(kind, K, scale, seed):
+    log_odds = scale * np.random.default_rng(seed).standard_normal((K, 1))
+    signs = right_signs(kind(K))
+    terms = special.log_expit(signs * log_odds.T).sum(axis=1)
+    log_chance, pulls = votes.log_chance(kind(K), log_odds)
+    assert log_chance[0] == pytest.approx(special.logsumexp(terms), rel=1e-11, abs=1e-11)
+    assert pulls[:, 0] == pytest.approx(special.softmax(terms) @ (signs > 0) - special.expit(log_odds[:, 0]), abs=1e-10)
+
+
+@pytest.mark.parametrize("ratio", [0.01, 0.3, 1, 4])
+@pytest.mark.parametrize("machine", [cp.Committee(3), cp.Parity(2), cp.Parity(3)], ids=repr)
+def test_correlated_units_match_scipy(machine, ratio):
+    K, runs = machine.hidden, votes.right_counts(machine)
+    means = np.sort(np.random.default_rng(K).standard_normal((K, 1)), axis=0)
+    expected = sum(
+        stats.multivariate_normal(cov=covariance(K, ratio) * np.outer(h, h), seed=0).cdf(h * means[:, 0])
+        for h in right_signs(machine)
+    )
+    log_chance, gradient = orthants.log_chance_of_counts(means, runs, ratio, 1)
+    assert np.exp(log_chance[0]) == pytest.approx(expected, abs=5e-5)
+    moved = orthants.log_chance_of_counts(means + 1e-6 * np.eye(K), runs, ratio, 1)[0]
+    assert gradient[:, 0] == pytest.approx((moved - log_chance) / 1e-6, abs=1e-4)
+
+
+@pytest.mark.parametrize("ratio", [0.05, 3])
+def test_a_tiny_chance_keeps_its_digits(ratio):
+    means, (variance, shared) = np.array([[-30.0], [4.0]]), covariance(2, ratio)[0]
+    spread = mp.sqrt(variance - shared**2 / variance)
+
+    def both_positive(x):
+        return mp.npdf(x, -30, mp.sqrt(variance)) * mp.ncdf((4 + shared / variance * (x + 30)) / spread)
+
+    height = both_positive(0)
+    expected = mp.log(height * mp.quad(lambda x: both_positive(x) / height, [0, 0.003, 0.03, 0.3, 3]))
+    assert expected < -200
+    assert orthants.log_chance_of_counts(means, [range(2, 3)], ratio, 1)[0][0] == pytest.approx(
+        float(expected), abs=1e-7
+    )
+
+
+@given(KINDS, st.integers(2, 5), st.sampled_from([1, -1]), st.floats(-4, 2), st.integers(0, 99))
+def test_the_distance_is_the_least_over_all_right_orthants(kind, K, label, log_ratio, seed):
+    fields = np.sort(np.random.default_rng(seed).standard_normal((K, 1)), axis=0)
+    whitener = np.linalg.inv(np.linalg.cholesky(covariance(K, np.exp(log_ratio))))
+    least = min(optimize.nnls(whitener * h, whitener @ fields[:, 0])[1] for h in right_signs(kind(K), label))
+    assert squared_distance(kind(K), fields, np.exp(log_ratio), label)[0] == pytest.approx(least**2, abs=1e-10)
+
+
+@pytest.mark.parametrize(("machine", "ratio"), [(cp.Committee(5), 0.05), (cp.Parity(2), 2)], ids=repr)
+def test_the_posterior_sample_has_the_mass_and_the_mean_that_the_sum_gives(machine, ratio):
+    K, rng = machine.hidden, np.random.default_rng(0)
+    means = np.sort(rng.standard_normal((K, 1)) - 1, axis=0)
+    log_chance, gradient = orthants.log_chance_of_counts(means, votes.right_counts(machine), ratio, 1)
+    sample = sample_posterior(machine, 1, means, log_chance, np.ones(1), ratio, rng.random((K + 2, 50_000)))
+    assert (machine.output(sample.fields.T) == 1).all()
+    assert sample.weights.mean() == pytest.approx(1, abs=0.01)
+    moved = np.average((sample.fields - sample.means).sum(axis=0), weights=sample.weights)
+    assert moved == pytest.approx(ratio * gradient.sum(), abs=0.03)
