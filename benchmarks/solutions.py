@@ -13,11 +13,12 @@ def sample_overlaps(
     """q, c and d, each with its standard error over the instances. The first third of the sweeps is thrown away."""
     K, rng, mask = machine.hidden, np.random.default_rng(0), machine.mask(inputs)
     problems = [cp.random_patterns(machine, inputs=inputs, load=load, seed=seed) for seed in range(instances)]
-    fits = [cp.train(machine, X, y, seed=0) for X, y in problems]
-    assert all(fit.outcome == "stored" for fit in fits)
-    # With the labels folded into the patterns, every output must be +1. Each instance runs two chains.
+    # Each instance runs two chains, from solutions found apart: the units trade places too slowly to share a start.
+    fits = [[cp.train(machine, X, y, seed=chain) for chain in range(2)] for X, y in problems]
+    assert all(fit.outcome == "stored" for pair in fits for fit in pair)
+    # With the labels folded into the patterns, every output must be +1.
     patterns = np.array([(X * y[:, None]).T for X, y in problems])
-    weights = np.array([[fit.weights, fit.weights] for fit in fits]).transpose(2, 0, 1, 3).copy()
+    weights = np.array([[fit.weights for fit in pair] for pair in fits]).transpose(2, 0, 1, 3).copy()
     weights *= np.sqrt(mask.sum(axis=1))[:, None, None, None] / np.linalg.norm(weights, axis=-1, keepdims=True)
     fields = weights @ patterns
 
