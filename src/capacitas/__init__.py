@@ -8,14 +8,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from capacitas.errors import BadInputError, CapacitasError, ConvergenceError, NotApplicableError
+from capacitas.errors import BadInputError, CapacitasError, ConvergenceError, NotApplicableError, RunError
 
 if TYPE_CHECKING:
+    from capacitas.experiments.records import Recheck, Trial, read_trials, recheck
+    from capacitas.experiments.results import Extrapolation, Miss, Reach, Sweep, SweepPoint, Threshold
+    from capacitas.experiments.sweep import sweep
     from capacitas.model.machines import Committee, Machine, Parity, Perceptron
     from capacitas.model.network import Network, load
     from capacitas.model.patterns import random_patterns
     from capacitas.numerics.estimate import Estimate
     from capacitas.plot.curves import plot_curve, plot_spectrum
+    from capacitas.plot.sweeps import plot_sweep, plot_thresholds
     from capacitas.plot.theory import plot_capacity, plot_probability
     from capacitas.theory.curves.curve import curve
     from capacitas.theory.curves.results import Curve, CurvePoint, Phase, SkippedLoad, Transition
@@ -45,8 +49,10 @@ __all__ = [
     "Curve",
     "CurvePoint",
     "Estimate",
+    "Extrapolation",
     "Fit",
     "Machine",
+    "Miss",
     "Network",
     "NotApplicableError",
     "Outcome",
@@ -56,14 +62,21 @@ __all__ = [
     "Probability",
     "Problem",
     "RandomDual",
+    "Reach",
+    "Recheck",
     "Refutation",
+    "RunError",
     "Skipped",
     "SkippedLoad",
     "Spectrum",
     "SpectrumPoint",
     "Standing",
     "Survey",
+    "Sweep",
+    "SweepPoint",
+    "Threshold",
     "Transition",
+    "Trial",
     "capacity",
     "curve",
     "lemma2_bound",
@@ -73,12 +86,17 @@ __all__ = [
     "plot_curve",
     "plot_probability",
     "plot_spectrum",
+    "plot_sweep",
+    "plot_thresholds",
     "probability",
     "random_dual",
     "random_patterns",
+    "read_trials",
+    "recheck",
     "sample_random_dual",
     "spectrum",
     "survey",
+    "sweep",
     "theorem2_bound",
     "train",
     "xko_gamma",
@@ -86,11 +104,15 @@ __all__ = [
 
 # Imported on first use, so that `import capacitas` and `capacitas --help` load no NumPy or SciPy.
 _NAMES_BY_MODULE = {
+    "experiments.records": ("Recheck", "Trial", "read_trials", "recheck"),
+    "experiments.results": ("Extrapolation", "Miss", "Reach", "Sweep", "SweepPoint", "Threshold"),
+    "experiments.sweep": ("sweep",),
     "model.machines": ("Committee", "Machine", "Parity", "Perceptron"),
     "model.network": ("Network", "load"),
     "model.patterns": ("random_patterns",),
     "numerics.estimate": ("Estimate",),
     "plot.curves": ("plot_curve", "plot_spectrum"),
+    "plot.sweeps": ("plot_sweep", "plot_thresholds"),
     "plot.theory": ("plot_capacity", "plot_probability"),
     "theory.curves.curve": ("curve",),
     "theory.curves.results": ("Curve", "CurvePoint", "Phase", "SkippedLoad", "Transition"),

@@ -57,16 +57,22 @@ def positive_number(name: str, value: object, *, most: float) -> float:
     raise BadInputError(f"{name} must be a number above 0 and at most {most:g}, not {shown(value)}")
 
 
+def listed(name: str, values: object, *, most: int) -> list[Any]:
+    """Return one value or several as a list, if there are from 1 to `most`."""
+    is_many = isinstance(values, Iterable) and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0
+    items = list(islice(values, most + 1)) if is_many else [values]  # type: ignore[call-overload]
+    if not 0 < len(items) <= most:
+        raise BadInputError(f"give from 1 to {most:,} values of {name}, not {'more' if items else 'none'}")
+    return items
+
+
 def zero_or_positive(name: str, values: object, *, least: float, most: float, count: int) -> list[float]:
     """Return one number or several as a list of distinct floats, each of them 0 or from `least` to `most`."""
-    is_many = isinstance(values, Iterable) and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0
-    listed: list[Any] = list(islice(values, count + 1)) if is_many else [values]  # type: ignore[call-overload]
-    if not 0 < len(listed) <= count:
-        raise BadInputError(f"give from 1 to {count:,} values of {name}, not {'more' if listed else 'none'}")
-    for value in listed:
+    items = listed(name, values, most=count)
+    for value in items:
         if not isinstance(value, Real) or isinstance(value, bool) or not (value == 0 or least <= value <= most):  # type: ignore[operator]
             raise BadInputError(f"{name} must be 0, or a number from {least:g} to {most:g}, not {shown(value)}")
-    return list(dict.fromkeys(float(value) + 0.0 for value in listed))
+    return list(dict.fromkeys(float(value) + 0.0 for value in items))
 
 
 def yes_or_no(name: str, value: object) -> bool:

@@ -15,3 +15,7 @@ class NotApplicableError(CapacitasError):
 
 class ConvergenceError(CapacitasError, ArithmeticError):
     """A calculation missed its tolerance, so its number is withheld."""
+
+
+class RunError(CapacitasError, RuntimeError):
+    """A sweep could not go on, for want of its store or its workers. What it had saved is kept."""

@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar
+from datetime import timedelta
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -16,40 +17,62 @@ Item = TypeVar("Item")
 _BAR_DELAY, _LINE_INTERVAL = 0.5, 10.0
 
 
+class Loop(NamedTuple):
+    """How far one loop has come."""
+
+    name: str
+    done: int
+    total: int
+    remark: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.done}/{self.total}" + f", {self.remark}" * bool(self.remark)
+
+
 class _Display:
-    """The loops under way, as bars in a terminal and as occasional lines anywhere else."""
+    """The loops under way, as bars in a terminal, one changing line in a notebook, and occasional lines in a log."""
 
     def __init__(self) -> None:
-        self.loops: list[tuple[str, int, int]] = []
+        self.loops: list[Loop] = []
         self._last = time.monotonic()
         self._bars: Progress | None = None
+        self._width = 0
 
     def refresh(self) -> None:
         waited = time.monotonic() - self._last
+        if waited < (_BAR_DELAY if _is_watched() else _LINE_INTERVAL):
+            return
+        self._last, line = time.monotonic(), "working: " + "; ".join(map(str, self.loops))
         if sys.stderr.isatty():
-            if waited >= _BAR_DELAY:
-                self._draw_bars()
-        elif waited >= _LINE_INTERVAL:
-            self._last = time.monotonic()
-            done = "; ".join(f"{name} {count}/{total}" for name, count, total in self.loops)
-            print(f"working: {done}", file=sys.stderr, flush=True)
+            self._draw_bars()
+        elif _is_watched():
+            self._width = max(self._width, len(line))
+            print("\r" + line.ljust(self._width), end="", file=sys.stderr, flush=True)
+        else:
+            print(line, file=sys.stderr, flush=True)
 
     def _draw_bars(self) -> None:
         if self._bars is None:
             from rich.console import Console
             from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 
-            columns = SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn()
+            columns = SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn(), "{task.fields[remark]}"
             self._bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
             self._bars.start()
         for task in self._bars.task_ids:
             self._bars.remove_task(task)
-        for name, count, total in self.loops:
-            self._bars.add_task(name, completed=count, total=total)
+        for loop in self.loops:
+            self._bars.add_task(loop.name, completed=loop.done, total=loop.total, remark=loop.remark)
 
     def close(self) -> None:
         if self._bars is not None:
             self._bars.stop()
+        elif self._width:
+            print("\r" + " " * self._width, end="\r", file=sys.stderr, flush=True)
+
+
+def _is_watched() -> bool:
+    return sys.stderr is not None and (sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel"))
 
 
 _DISPLAY: ContextVar[_Display | None] = ContextVar("display", default=None)
@@ -57,9 +80,8 @@ _DISPLAY: ContextVar[_Display | None] = ContextVar("display", default=None)
 
 @contextmanager
 def showing(wanted: bool | None) -> Iterator[None]:
-    """Show progress within this block. With None: if a caller already does, or if stderr is a terminal."""
-    is_watched = _DISPLAY.get() is None and sys.stderr is not None and sys.stderr.isatty()
-    if wanted is None and not is_watched:
+    """Show progress within this block. With None: if a caller already does, or in a terminal or a notebook."""
+    if wanted is None and (_DISPLAY.get() is not None or not _is_watched()):
         yield
         return
     display = None if wanted is False else _Display()
@@ -81,8 +103,40 @@ def tracked(items: Sequence[Item], name: str) -> Iterator[Item]:
     depth = len(display.loops)
     try:
         for done, item in enumerate(items):
-            display.loops[depth:] = [(name, done, len(items))]
+            display.loops[depth:] = [Loop(name, done, len(items))]
             display.refresh()
             yield item
     finally:
         del display.loops[depth:]
+
+
+class Meter:
+    """A count of things that differ in their `work`, with the time left at the pace so far."""
+
+    def __init__(self, name: str, total: int, work: float) -> None:
+        self._loop, self._work_left, self._work_done = Loop(name, 0, total), work, 0.0
+        self._started, self.display = time.monotonic(), _DISPLAY.get()
+        self.depth = len(self.display.loops) if self.display else 0
+
+    def advance(self, count: int, work: float, *, is_free: bool = False, remark: str | None = None) -> None:
+        """Count things as done. Those that came free say nothing about the pace."""
+        self._work_left -= work
+        self._work_done += 0 if is_free else work
+        if remark is None and self._work_done:
+            seconds = max(round((time.monotonic() - self._started) * self._work_left / self._work_done), 0)
+            remark = f"about {timedelta(seconds=min(seconds, 10**10))} left"
+        self._loop = self._loop._replace(done=self._loop.done + count, remark=remark or "")
+        if self.display:
+            self.display.loops[self.depth :] = [self._loop]
+            self.display.refresh()
+
+
+@contextmanager
+def metered(name: str, total: int, work: float) -> Iterator[Meter]:
+    """A `Meter` that is shown within this block."""
+    meter = Meter(name, total, work)
+    try:
+        yield meter
+    finally:
+        if meter.display:
+            del meter.display.loops[meter.depth :]

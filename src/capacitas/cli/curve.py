@@ -46,13 +46,14 @@ def curve(
         "notes": found.notes,
         "references": found.references,
     }
+    tables = curve_tables(found)
     output.write(
         Report(
-            tables=curve_tables(found),
+            tables=tables,
             records=[about | asdict(point) for point in found],
             columns=[*about, *(field.name for field in fields(cp.CurvePoint))],
             draw=lambda figure: cp.plot_curve(found, figure=figure),
             document=document,
-            remarks=curve_remarks(found),
+            remarks=[*curve_remarks(found), *(table.text() for table in tables[1:])],
         )
     )

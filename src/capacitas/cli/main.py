@@ -11,6 +11,8 @@ from capacitas import __version__
 from capacitas.cli.curve import curve
 from capacitas.cli.probability import probability
 from capacitas.cli.spectrum import spectrum
+from capacitas.cli.store import export, recheck
+from capacitas.cli.sweep import sweep
 from capacitas.cli.theory import theory
 from capacitas.cli.train import train
 from capacitas.errors import BadInputError, CapacitasError, NotApplicableError
@@ -28,6 +30,9 @@ app.command()(curve)
 app.command()(spectrum)
 app.command()(probability)
 app.command()(train)
+app.command()(sweep)
+app.command()(export)
+app.command()(recheck)
 
 
 def _show_version(asked: bool) -> None:

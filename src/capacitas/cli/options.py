@@ -20,6 +20,8 @@ MachineName = Annotated[
 ]
 OneWidth = Annotated[str | None, typer.Option("--hidden", metavar="K", help="Hidden units.")]
 Format = Annotated[str, typer.Option("--format", metavar="FORMAT", help="table, json, csv or latex.")]
+Ensemble = Annotated[str, typer.Option("--ensemble", metavar="KIND", help="gaussian, or binary for +1/-1.")]
+Bias = Annotated[bool, typer.Option("--bias", help="Give each unit a bias.")]
 PlotFile = Annotated[str | None, typer.Option("--plot", metavar="FILE", help="Also draw a .png, .svg or .pdf.")]
 
 

@@ -9,7 +9,7 @@ from capacitas.cli.output import Output, Report
 from capacitas.progress import showing, tracked
 
 if TYPE_CHECKING:
-    from capacitas.theory.results import Capacity, Survey
+    from capacitas.theory.results import Capacity
 
 _CSV_COLUMNS = (
     *("machine", "hidden", "method", "standing", "per_weight", "per_input", "error", "tightest"),
@@ -56,7 +56,11 @@ def theory(
     output.write(
         Report(
             tables=capacity_tables(surveys),
-            records=[_record(result, survey) for survey in surveys for result in survey.results],
+            records=[
+                capacity_record(result, is_tightest=result is survey.tightest)
+                for survey in surveys
+                for result in survey.results
+            ],
             columns=_CSV_COLUMNS,
             skipped=[entry for survey in surveys for entry in survey.skipped],
             draw=lambda figure: cp.plot_capacity(surveys, ax=figure.add_subplot()),
@@ -64,7 +68,8 @@ def theory(
     )
 
 
-def _record(result: "Capacity", survey: "Survey") -> dict[str, object]:
+def capacity_record(result: "Capacity", *, is_tightest: bool) -> dict[str, object]:
+    """A result for JSON and CSV."""
     return {
         "machine": result.machine.name,
         "hidden": result.machine.hidden,
@@ -73,7 +78,7 @@ def _record(result: "Capacity", survey: "Survey") -> dict[str, object]:
         "per_weight": result.per_weight,
         "per_input": result.per_input,
         "error": result.error,
-        "tightest": result is survey.tightest,
+        "tightest": is_tightest,
         "enclosure": result.enclosure,
         "enclosed_at": result.enclosed_at,
         "parameters": result.parameters,

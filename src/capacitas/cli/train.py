@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from capacitas.checks import MAX_SEED
-from capacitas.cli.options import Format, MachineName, OneWidth, parse_machine, parse_positive, parse_whole
+from capacitas.cli.options import (
+    Bias,
+    Ensemble,
+    Format,
+    MachineName,
+    OneWidth,
+    parse_machine,
+    parse_positive,
+    parse_whole,
+)
 from capacitas.cli.output import Output, Report, while_working
 from capacitas.errors import BadInputError
 from capacitas.files import writable_path
@@ -34,8 +43,8 @@ def train(
     hidden: OneWidth = None,
     load: Annotated[str | None, typer.Option(metavar="X", help="Patterns per weight.")] = None,
     patterns: Annotated[str | None, typer.Option(metavar="M", help="Patterns, in place of --load.")] = None,
-    ensemble: Annotated[str, typer.Option(metavar="KIND", help="gaussian, or binary for +1/-1.")] = "gaussian",
-    bias: Annotated[bool, typer.Option("--bias", help="Give each unit a bias.")] = False,
+    ensemble: Ensemble = "gaussian",
+    bias: Bias = False,
     trainer: Annotated[str | None, typer.Option(metavar="ID", help=_TRAINERS)] = None,
     seed: Annotated[str, typer.Option(metavar="S", help="Seeds the patterns and the trainer.")] = "0",
     max_steps: Annotated[str | None, typer.Option(metavar="N", help="Step budget. Default: 25000.")] = None,

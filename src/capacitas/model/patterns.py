@@ -17,6 +17,14 @@ def pattern_count(machine: Machine, inputs: int, load: float) -> int:
     return max(1, round(positive_number("load", load, most=1e9) * inputs * machine.weights_per_input))
 
 
+def check_entries(patterns: int, inputs: int) -> None:
+    """Refuse an instance too large to draw."""
+    if patterns * inputs > MAX_ENTRIES:
+        raise BadInputError(
+            f"{patterns:,} patterns of {inputs:,} inputs pass the limit of {MAX_ENTRIES:,} entries; use fewer of either"
+        )
+
+
 def random_patterns(
     machine: Machine,
     *,
@@ -39,10 +47,7 @@ def random_patterns(
     if load is not None:
         patterns = pattern_count(machine, inputs, load)
     count = whole_number("patterns", patterns, least=1, most=10**24)
-    if count * inputs > MAX_ENTRIES:
-        raise BadInputError(
-            f"{count:,} patterns of {inputs:,} inputs pass the limit of {MAX_ENTRIES:,} entries; use fewer of either"
-        )
+    check_entries(count, inputs)
     for_patterns, for_labels = np.random.default_rng(checked_seed(seed)).spawn(2)
     X = for_patterns.standard_normal((count, inputs))
     if ensemble == "binary":

@@ -121,7 +121,8 @@ class Path:
             slope = self._known[place].point - self._known[place - 1].point
         else:
             slope = np.r_[1, np.linalg.lstsq(near.jacobian[:, 1:], -near.jacobian[:, 0])[0]]
-        return np.r_[parameter, near.point[1:] + slope[1:] * (parameter - near.point[0]) / slope[0]]
+        # A Jacobian learnt on the way can be far out, so the slope that it gives is held to what branches really have.
+        return np.r_[parameter, near.point[1:] + np.clip(slope[1:] / slope[0], -2, 2) * (parameter - near.point[0])]
 
     def _remember(self, found: Solved) -> Floats:
         if all(it.point[0] != found.point[0] for it in self._known):

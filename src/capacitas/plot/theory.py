@@ -49,6 +49,10 @@ def plot_capacity(results: Iterable[Survey | Capacity], *, ax: Axes | None = Non
     else:
         ax.set_ylim(0, 1.15 * max(values))
     title = f"Storage capacity of the {machines[0]}" if len(machines) == 1 else "Storage capacity"
+    if len(lines) > 4:
+        # Headroom, so that a long legend hides no point.
+        low, high = ax.get_ylim()
+        ax.set_ylim(low, high * ((high / low) ** 0.5 if low > 0 else 1.5))
     return finish(ax, title, "hidden units K", "patterns per weight")
 
 

@@ -43,7 +43,7 @@ class Capacity(Tabular):
 
     def as_ceiling(self) -> str:
         """This result in a sentence."""
-        return f"the proved ceiling of {_printed(self, 1)} per weight ({self.method})"
+        return f"the proved ceiling of {printed_value(self)} per weight ({self.method})"
 
     @property
     def per_input(self) -> float:
@@ -107,9 +107,9 @@ def capacity_tables(surveys: Sequence[Survey]) -> list[Table]:
         return [
             brief(result.machine.hidden),
             result.method,
-            _printed(result, 1),
-            *([_printed(result, result.machine.weights_per_input)] if is_full else []),
-            _standing(result),
+            printed_value(result),
+            *([printed_value(result, result.machine.weights_per_input)] if is_full else []),
+            printed_standing(result),
             *(["yes" if result is tightest else ""] if is_comparison else []),
             ", ".join(reference.label for reference in METHODS[result.method].sources(result.machine)),
         ]
@@ -170,7 +170,7 @@ def _note_footnotes(results: Sequence[Capacity]) -> list[str]:
     )
 
 
-def _standing(result: Capacity) -> str:
+def printed_standing(result: Capacity) -> str:
     """In the cell itself, so that the warnings go wherever the number is pasted."""
     return ", ".join([result.standing, *["approximate"] * result.approximate, *[ABOVE_CEILING] * result.above_ceiling])
 
@@ -186,7 +186,8 @@ def _by_width(remarks: Iterable[tuple[Machine, str, str]]) -> list[str]:
     return [f"{lead} at K = {listed(list(values))}: {text}" for (lead, text), values in widths.items()]
 
 
-def _printed(result: Capacity, factor: int) -> str:
+def printed_value(result: Capacity, factor: int = 1) -> str:
+    """The number per weight, times `factor`: a bound rounded up, and anything else with any error that shows."""
     if result.standing != Standing.UPPER_BOUND:
         return with_error(result.per_weight * factor, result.error * factor)
     return rounded((Fraction(result.per_weight) + Fraction(result.error)) * factor, up=True)

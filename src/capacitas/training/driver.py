@@ -58,14 +58,14 @@ def train(
     if callable(trainer):
         name = getattr(trainer, "__name__", type(trainer).__name__)
         return _judge(problem, name, partial(_own_findings, trainer), started)
-    name = best_trainer(problem) if trainer is None else one_of("trainer", trainer, TRAINERS)
+    name = best_trainer(machine, *X.shape) if trainer is None else one_of("trainer", trainer, TRAINERS)
 
     def run() -> Fit:
         with np.errstate(all="ignore"):  # Whatever overflows fails the recheck.
             return _judge(problem, name, trainer_named(name, problem), started)
 
     # A small linear program compiles nothing and is never long in LAPACK, and a thread would slow it noticeably.
-    is_quick = name == "exact" and is_convex(problem) and X.size <= 10**6
+    is_quick = name == "exact" and is_convex(problem.machine) and X.size <= 10**6
     return run() if is_quick else interruptibly(run, budget.cancel)
 
 

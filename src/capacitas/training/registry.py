@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 
 from capacitas.errors import NotApplicableError
+from capacitas.model.machines import Committee, Machine
 from capacitas.training.certificates import GaveUp, Impossible
 from capacitas.training.problem import Doubles, Problem
 
@@ -28,31 +29,35 @@ MAX_SEARCHED_WEIGHTS = 100
 MAX_SEARCHED_PATTERNS = 10_000
 
 
-def is_convex(problem: Problem) -> bool:
+def is_convex(machine: Machine) -> bool:
     """Whether every unit must be right, so that each is a perceptron of its own."""
-    return problem.majority == problem.machine.hidden
+    return machine.hidden == 1 or (isinstance(machine, Committee) and machine.majority == machine.hidden)
 
 
-def best_trainer(problem: Problem) -> str:
+def best_trainer(machine: Machine, patterns: int, inputs: int) -> str:
     """The id of the trainer most likely to reach a verdict."""
-    if is_convex(problem):
+    if is_convex(machine):
         return "exact"
-    is_small = _weights(problem) <= _MOST_WEIGHTS_WORTH_SEARCHING and len(problem.labels) <= MAX_SEARCHED_PATTERNS
+    is_small = _weights(machine, inputs) <= _MOST_WEIGHTS_WORTH_SEARCHING and patterns <= MAX_SEARCHED_PATTERNS
     return "tap-and-exact" if is_small else "tap"
+
+
+def check_trainer(name: str, machine: Machine, patterns: int, inputs: int) -> None:
+    """Refuse a problem that this trainer cannot take."""
+    is_too_large = _weights(machine, inputs) > MAX_SEARCHED_WEIGHTS or patterns > MAX_SEARCHED_PATTERNS
+    if TRAINERS[name].startswith("exact.") and is_too_large and not is_convex(machine):
+        raise NotApplicableError(
+            f"the complete search takes at most {MAX_SEARCHED_WEIGHTS} weights and {MAX_SEARCHED_PATTERNS:,} "
+            f"patterns, not {_weights(machine, inputs):,} and {patterns:,}; use the trainer 'tap'"
+        )
 
 
 def trainer_named(name: str, problem: Problem) -> Callable[[Problem], Findings]:
     """The trainer with this id, if it can take the problem."""
+    check_trainer(name, problem.machine, *problem.patterns.shape)
     module, function = TRAINERS[name].split(".")
-    is_too_large = _weights(problem) > MAX_SEARCHED_WEIGHTS or len(problem.labels) > MAX_SEARCHED_PATTERNS
-    if module == "exact" and is_too_large and not is_convex(problem):
-        raise NotApplicableError(
-            f"the complete search takes at most {MAX_SEARCHED_WEIGHTS} weights and {MAX_SEARCHED_PATTERNS:,} "
-            f"patterns, not {_weights(problem):,} and {len(problem.labels):,}; use the trainer 'tap'"
-        )
     return getattr(import_module(f"capacitas.training.trainers.{module}"), function)
 
 
-def _weights(problem: Problem) -> int:
-    machine = problem.machine
-    return problem.patterns.shape[1] * machine.weights_per_input + machine.hidden * machine.bias
+def _weights(machine: Machine, inputs: int) -> int:
+    return inputs * machine.weights_per_input + machine.hidden * machine.bias

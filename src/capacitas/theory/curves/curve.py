@@ -101,11 +101,11 @@ def _events(solved: Ensemble) -> dict[str, Estimate]:
         events["dominant-cells"] = dominant.zero(solved)[0]
         if machine.is_tree and solved.scout.equations.has_specialised_phase:
             events["rs-unstable"] = solved.estimate("instability", lambda phases, _: phases.first_unstable_load())
-    # The reduced equations have no end of their own, and for a narrow machine the true one is not theirs to use.
-    is_by_choice = solved.is_reduced and machine.hidden <= ensemble.widest_summed(machine)
-    if not is_by_choice and not rs.objection(machine):
-        events["rs-capacity"] = rs.capacity(machine).estimate
-    return events
+    if rs.objection(machine):
+        return events
+    # The reduced equations have no end of their own, so they are stopped at the true one.
+    end = rs.capacity(machine).estimate
+    return {name: load for name, load in events.items() if load.value < end.value} | {"rs-capacity": end}
 
 
 def _no_solution(solved: Ensemble, events: dict[str, Estimate], load: float) -> str | None:
@@ -119,7 +119,7 @@ def _no_solution(solved: Ensemble, events: dict[str, Estimate], load: float) -> 
         )
     if solved.is_reduced and load > machine.hidden and not votes.is_vote(machine):
         return f"past {ensemble.widest_summed(machine)} units only the phase q = 0 is solved, up to load K"
-    return _TOO_CROWDED if end is None and load > max(machine.hidden, 100) else None
+    return _TOO_CROWDED if end is None and load > machine.hidden else None
 
 
 def _points(solved: Ensemble, events: dict[str, Estimate], load: float) -> list[CurvePoint]:

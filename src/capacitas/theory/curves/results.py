@@ -15,7 +15,7 @@ EVENTS = {
     "specialised-appears": "the specialised solution first exists",
     "phases-cross": "its log volume falls below the symmetric one's, and it takes over",
     "dominant-cells": "N_D reaches 0",
-    "rs-capacity": "q reaches 1 and the branch ends",
+    "rs-capacity": "the branch of the exact equations ends, with q = 1",
 }
 _HEADINGS = {"q_star": "q*", "d_star": "d*", "log_volume": "log volume", "dominant_entropy": "N_D"}
 
@@ -119,12 +119,16 @@ def curve_tables(curve: Curve) -> list[Table]:
     if any(point.numerous_entropy is not None for point in curve):
         names, headings = [*names, "numerous_entropy"], [*headings, "N_R"]
 
+    def warnings(is_unstable: bool, is_above: bool) -> str:
+        return ", ".join(
+            [*["approximate"] * curve.approximate, *["unstable"] * is_unstable, *[ABOVE_CEILING] * is_above]
+        )
+
     def row(point: CurvePoint) -> list[str]:
         numbers = (
             "" if getattr(point, it) is None else with_error(getattr(point, it), point.errors[it]) for it in names
         )
-        flags = [*["unstable"] * (point.stable is False), *[ABOVE_CEILING] * point.above_ceiling]
-        return [f"{point.load:.12g}", point.phase, *numbers, ", ".join(flags)]
+        return [f"{point.load:.12g}", point.phase, *numbers, warnings(point.stable is False, point.above_ceiling)]
 
     key = [
         "load: patterns per weight. Log volume and entropies are per input. ± is numerical error.",
@@ -142,7 +146,7 @@ def curve_tables(curve: Curve) -> list[Table]:
         [*(key if curve else []), *curve_remarks(curve)],
     )
     events = [
-        [it.name, with_error(it.load, it.error), ABOVE_CEILING * it.above_ceiling] for it in curve.transitions.values()
+        [it.name, with_error(it.load, it.error), warnings(False, it.above_ceiling)] for it in curve.transitions.values()
     ]
     meanings = [f"{name}: {EVENTS[name]}." for name in curve.transitions]
     title = f"Transitions ({standing})"

@@ -76,7 +76,8 @@ def spectrum_table(found: Spectrum) -> Table:
         "r = 1 picks the cells that hold nearly all the volume, and r = 0 the most numerous. ± is numerical error.",
         *["Where N is negative there are no such cells."] * any(it.entropy < 0 for it in found.points),
     ]
-    return Table(found.title, ["r", *_COLUMNS.values()], [rows], key)
+    header = ["r", *_COLUMNS.values(), *["warning"] * found.above_ceiling]
+    return Table(found.title, header, [[row + [ABOVE_CEILING] * found.above_ceiling for row in rows]], key)
 
 
 def spectrum(machine: Machine, load: float, *, r: float | Iterable[float] | None = None) -> Spectrum:

@@ -43,15 +43,17 @@ def sum_rule(hidden: int, nodes: float) -> ModeRule:
 @lru_cache(maxsize=8)
 def product_mode_rule(hidden: int, nodes: float) -> ModeRule:
     """Radius × angle × sum, for two or three units. The kinks where fields tie lie on the edges of its sector."""
-    more = nodes * (2.5 if hidden == 2 else 1)
+    more = nodes * (2 if hidden == 2 else 1)
     radii, radial_weights = _legendre(_RADII * more, 0, _REACH)
     radial_weights *= radii ** (hidden - 2) * np.exp(-(radii**2) / 2)
+    sums, sum_weights = normal_rule(_SUMS * more, 2.0)
     if hidden == 2:
         directions, angular_weights = np.array([[-1], [1]]) / math.sqrt(2), np.ones(1)
+        # Two units' modes are alike, and a parity machine has a kink where either is zero.
+        sums, sum_weights = np.r_[-radii, radii], np.tile(radial_weights, 2)
     else:
         angles, angular_weights = _legendre(_ANGLES * more, 0, math.pi / 3)
         directions = np.sort(math.sqrt(2 / 3) * np.cos(angles + 2 * math.pi / 3 * np.arange(3)[:, None]), axis=0)
-    sums, sum_weights = normal_rule(_SUMS * more, 2.0)
     radius, angle, total = np.indices((len(radii), len(angular_weights), len(sums))).reshape(3, -1)
     weights = radial_weights[radius] * angular_weights[angle] * sum_weights[total]
     kept = weights > 1e-12 * weights.sum()

@@ -21,8 +21,8 @@ from capacitas.theory.replica.posterior import Posterior, sample_posterior
 from capacitas.theory.replica.saddle import Cells, Saddle
 
 _SAMPLES, _SEARCH_SHARE = 2**15, 8
-_TABLE_STEP, _SURE = 0.01, 8.0
-_HERMITE_NODES, _HERMITE_WEIGHTS = np.polynomial.hermite_e.hermegauss(12)
+_TABLE_STEP, _SURE, _BLUR_NODES = 0.01, 8.0, 16
+_hermite = cache(np.polynomial.hermite_e.hermegauss)
 
 
 def dominant_cells(
@@ -44,7 +44,9 @@ def dominant_cells(
     def maximand(samples: list[Posterior], split: float) -> tuple[Cells, Floats]:
         """The cells at ln(`widest` / (1 − q*) − 1) = `split`, and a residual that is zero at the maximum."""
         gap = widest * float(expit(-split))
-        energy, force = alpha * np.mean([_averages(it, gap / a.gap, gap / b.gap) for it in samples], axis=0)
+        energy, force = alpha * np.mean(
+            [_averages(it, gap / a.gap, gap / b.gap, resolution.nodes) for it in samples], axis=0
+        )
         slope = (K - 1) * a.cell_entropy(gap) + b.cell_entropy(gap) + float(energy)
         entropic_force = K - gap * ((K - 1) * a.cell_stiffness + b.cell_stiffness)
         return Cells(gap, saddle.log_volume - slope), np.log([force / entropic_force])
@@ -57,7 +59,7 @@ def dominant_cells(
     return on_all(solve(lambda split: on_all(split[0])[1], rough, jacobian=jacobian, slack=1e5).point[0])[0]
 
 
-def _averages(sample: Posterior, a_share: float, b_share: float) -> Floats:
+def _averages(sample: Posterior, a_share: float, b_share: float, nodes: float) -> Floats:
     """The means of Σ ln Φ and Σ (φ/Φ)². A share is the gap within a cell over the gap between cells."""
     K, noise = len(sample.fields), sample.fields - sample.means
     centres = sample.fields - a_share * noise - (b_share - a_share) * noise.mean(axis=0)
@@ -65,10 +67,11 @@ def _averages(sample: Posterior, a_share: float, b_share: float) -> Floats:
     blur = math.sqrt(1 - ((K - 1) * a_share + b_share) / K)
 
     # The blur of the centre is averaged in a table, onto whose rows the sample is spread.
+    step, (blurs, blur_weights) = _TABLE_STEP / nodes**2, _hermite(round(_BLUR_NODES * nodes))
     units, columns = np.nonzero(aligned < _SURE)
-    place = (_SURE - aligned[units, columns]) / _TABLE_STEP
+    place = (_SURE - aligned[units, columns]) / step
     row, weights = place.astype(np.intp), sample.weights[columns] / sample.weights.sum()
     rows = row.max(initial=0) + 2
     mass = np.bincount(row, weights * (row + 1 - place), rows) + np.bincount(row + 1, weights * (place - row), rows)
-    points = (_SURE - _TABLE_STEP * np.arange(rows))[:, None] + blur * _HERMITE_NODES
-    return mass @ np.array([log_ndtr(points), hazard(points) ** 2]) @ _HERMITE_WEIGHTS / _HERMITE_WEIGHTS.sum()
+    points = (_SURE - step * np.arange(rows))[:, None] + blur * blurs
+    return mass @ np.array([log_ndtr(points), hazard(points) ** 2]) @ blur_weights / blur_weights.sum()

@@ -12,11 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import erfcx, expit, log_ndtr, logsumexp, wofz
 
+from capacitas.errors import ConvergenceError
 from capacitas.numerics.gaussian import hazard, log_density
 from capacitas.numerics.quadrature import Floats
 from capacitas.theory.replica import votes
 
 _STEP, _REACH = 0.9, 5.7
+_MOST_NODES = 5000
 
 
 class Projection(NamedTuple):
@@ -77,6 +79,8 @@ def _line(hidden: int, ratio: float, nodes: float) -> "_RealLine | _VerticalLine
     fineness = nodes**0.25
     step = _STEP / fineness / math.sqrt(max(ratio, 1))
     last = math.ceil(_REACH * fineness / math.sqrt(min(ratio, 1)) / step)
+    if last > _MOST_NODES:
+        raise ConvergenceError(f"the solver strayed to gaps in the ratio {ratio:.1e}, where no integral can be done")
     v = (ratio - 1) / hidden
     if v >= 0:
         u = step * np.arange(-last, last + 1)

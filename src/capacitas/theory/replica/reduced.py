@@ -36,10 +36,22 @@ class _Wide(Equations):
         nodes, weights = normal_rule(_NODES_PER_E_FOLD * self.resolution.nodes * math.asinh(8 / finest), finest)
         return math.sqrt(signal) * nodes, weights
 
-    def _energy(self, vote: _Vote) -> tuple[float, float]:
-        """E ln H(√(Q/(1 − Q)) t), and −2 times its slope in the shared variance."""
+    def _margins(self, vote: _Vote) -> tuple[Floats, Floats]:
+        """A rule for the mean vote's lead over what it needs, in units of its noise."""
         fields, weights = self._fields(vote.shared / vote.noise)
-        return float(weights @ log_ndtr(fields)), float(weights @ hazard(fields) ** 2) / (vote.shared + vote.noise)
+        # An even committee's sum moves in twos and must pass 0, so its Gaussian stand-in must pass 1.
+        return fields - self.machine.can_tie * math.sqrt(math.pi / 2 / self.machine.hidden / vote.noise), weights
+
+    def _energy(self, vote: _Vote) -> tuple[float, float, float]:
+        """E ln Φ(margin), and −2 times its slope in the shared variance: at fixed noise, and at a fixed total."""
+        margins, weights = self._margins(vote)
+        slope = hazard(margins)
+        at_fixed_total = float(weights @ slope**2) / vote.noise
+        # Integrated by parts, E[slope (slope + margin)] loses the cancellation that it has at large margins.
+        at_fixed_noise = (at_fixed_total + float(weights @ margins) * float(weights @ slope) / vote.noise) * (
+            vote.noise / (vote.shared + vote.noise)
+        )
+        return float(weights @ log_ndtr(margins)), at_fixed_noise, at_fixed_total
 
     def cells(self, saddle: Saddle, resolution: Resolution) -> Cells:
         K = float(self.machine.hidden)
@@ -75,7 +87,7 @@ class WideTreeEquations(_Wide):
 
     def residuals(self, point: Floats) -> Floats:
         (q, gap), vote = Mode.of(point[0]), _tree_vote(Mode.of(point[0]))
-        drive = self._energy(vote)[1] * (math.pi / 2) / vote.noise / math.sqrt(gap * (1 + q))
+        drive = self._energy(vote)[2] / math.sqrt(gap * (1 + q))
         return np.array([point[1] + math.log(drive * gap**2 / q)])
 
     def specialised(self, point: Floats) -> Saddle:
@@ -84,7 +96,7 @@ class WideTreeEquations(_Wide):
 
     def instability(self, saddle: Saddle) -> float:
         (q, gap), vote = saddle.a, _tree_vote(saddle.a)
-        fields, weights = self._fields(vote.shared / vote.noise)
+        fields, weights = self._margins(vote)
         slope, sway = hazard(fields), gap / (vote.noise * math.sqrt(gap * (1 + q)))
         diagonal = float(weights @ slope**2) * sway * q / (1 + q)
         return saddle.load * (diagonal + float(weights @ (slope * (slope + fields)) ** 2) * sway**2)
@@ -127,10 +139,9 @@ class WideFullEquations(_Wide):
         K, (rho, gap) = self._K, unit
         norm, tree = (K - b.overlap - b.gap) / (K - 1), _tree_vote(unit)
         vote = _Vote(b.overlap + tree.shared - rho, b.gap + tree.noise - gap)
-        energy, slope = self._energy(vote)
+        energy, *slopes = self._energy(vote)
         a = Mode(norm * rho, norm * gap)
-        drive = K * load * slope
-        shared_drive = drive * (1 + vote.shared / vote.noise)
+        drive, shared_drive = (K * load * slope for slope in slopes)
         ratios = [b.gap * (1 / norm + drive), shared_drive * b.gap * (b.gap / b.overlap)]
         if rho > 0:
             ratios.append(shared_drive * (1 / math.sqrt(gap * (1 + rho)) - 1) * gap**2 / ((K - 1) * rho))

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import betaincc, betaln, erf, erfc, ndtri
+from scipy.special import betaincc, erf, erfc, ndtri
 
 from capacitas.model.machines import Machine
+from capacitas.numerics import balls
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import log_density, sobol_points
 from capacitas.numerics.quadrature import Floats, integrate_over_decades
@@ -68,7 +69,9 @@ def _chance_of_moving(machine: Machine, t: Floats) -> Floats:
         return np.ones_like(t)
     # Through I_x(spare, spare), since x itself is too close to ½ for a float to hold.
     log_pair = np.where(e < 0.5, np.log1p(-(np.minimum(e, 0.5) ** 2)), np.log1p(e) + log_outside)
-    step = np.exp(spare * log_pair - betaln(0.5, spare)) / (2 * spare)
+    with balls.precision(30):
+        tie = float(balls.fair_binomial(2 * ((machine.hidden - 1) // 2), (machine.hidden - 1) // 2))
+    step = tie * np.exp(spare * log_pair) / 2
     steps = 1 + (1 + e) * spare / (spare + 1) * machine.can_tie
     return betaincc(0.5, spare, e**2) / 2 + step * steps
 

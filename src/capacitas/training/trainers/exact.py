@@ -30,7 +30,7 @@ def decide_beside_tap(problem: Problem) -> Findings:
 
 
 def _decider(problem: Problem) -> Iterator[Doubles | Impossible | GaveUp | None]:
-    if is_convex(problem):
+    if is_convex(problem.machine):
         return _unit_by_unit(problem)
     from capacitas.training.exact.search import search
 

@@ -1,0 +1,77 @@
+"""How often the sweep's 95% intervals hold the truth, on simulated outcomes with a known transition."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special, stats
+
+import capacitas as cp
+from capacitas.experiments import design, statistics
+
+Chance = Callable[[int, int], float]
+MACHINE, SIZES = cp.Committee(3), (72, 144, 288)
+
+
+def centre(inputs: int) -> float:
+    return 3.1 - 12 / inputs
+
+
+def _scaled(inputs: int, patterns: int) -> float:
+    return float(np.log(centre(inputs) * inputs / patterns) * np.sqrt(inputs) * 3)
+
+
+# Each is the chance of storing, and the load at which it is one half. The last two are neither of the fitted forms.
+SHAPES: dict[str, tuple[Chance, Callable[[int], float]]] = {
+    "Cover's curve": (lambda n, m: float(stats.binom.cdf(n - 1, m - 1, 0.5)), lambda n: 2),
+    "logistic": (lambda n, m: special.expit(1.7 * _scaled(n, m)), centre),
+    "skewed": (lambda n, m: 1 - 0.5 ** np.exp(min(1.2 * _scaled(n, m), 50)), centre),
+    "heavy-tailed": (lambda n, m: float(special.stdtr(3, _scaled(n, m))), centre),
+}
+
+
+def adaptive(chance: Chance, inputs: int, instances: int, rng: np.random.Generator) -> dict[int, tuple[int, int]]:
+    search, outcomes = design.Search(MACHINE, inputs, 3.45, design.LOADS_WORTH * instances), {}
+    while wanted := search.next_round(outcomes):
+        for patterns, count in wanted.items():
+            stored, tried = outcomes.get(patterns, (0, 0))
+            outcomes[patterns] = stored + rng.binomial(count, chance(inputs, patterns)), tried + count
+    return outcomes
+
+
+def grid(chance: Chance, inputs: int, instances: int, rng: np.random.Generator) -> dict[int, tuple[int, int]]:
+    counts = np.round(inputs * (np.arange(1.5, 3.6, 0.1) + rng.uniform(0, 0.1))).astype(int)
+    return {int(m): (rng.binomial(instances, chance(inputs, m)), instances) for m in counts}
+
+
+def coverage(shape: str, plan: Callable, instances: int, repeats: int, seed: int = 0) -> dict[str, float]:
+    """The share of intervals that hold the truth: of points, of thresholds and of their limit."""
+    (chance, truth), rng = SHAPES[shape], np.random.default_rng(seed)
+    hits: dict[str, list[bool]] = {"points": [], "thresholds": [], "limit": []}
+    for _ in range(repeats):
+        found = []
+        for inputs in SIZES:
+            outcomes = plan(chance, inputs, instances, rng)
+            for patterns, counts in outcomes.items():
+                # Far from the transition every interval holds, which would flatter the count.
+                if 0.02 < chance(inputs, patterns) < 0.98:
+                    _, low, high = statistics.wilson(*counts)
+                    hits["points"].append(low <= chance(inputs, patterns) <= high)
+            fit = statistics.fit_threshold([m / inputs for m in outcomes], *zip(*outcomes.values(), strict=True))
+            hits["thresholds"].append(not isinstance(fit, str) and fit.load.low <= truth(inputs) <= fit.load.high)
+            found += [] if isinstance(fit, str) else [fit.load]
+        limit = statistics.extrapolate(SIZES, found)[0] if len(found) == len(SIZES) else None
+        hits["limit"].append(limit is not None and limit.low <= truth(10**9) <= limit.high)
+    return {name: float(np.mean(each)) for name, each in hits.items()}
+
+
+def main(repeats: int = 200) -> None:
+    for seed, shape in enumerate(SHAPES):
+        for plan, instances in ((adaptive, 10), (adaptive, 100), (grid, 20)):
+            shares = "".join(
+                f"  {name} {share:.1%}" for name, share in coverage(shape, plan, instances, repeats, seed).items()
+            )
+            print(f"{shape:14}{plan.__name__:9}{instances:4} instances{shares}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

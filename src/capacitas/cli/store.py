@@ -1,0 +1,65 @@
+"""`capacitas export` and `capacitas recheck`, which read a sweep's store."""
+
+import csv
+import json
+import sys
+from dataclasses import asdict
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from capacitas.checks import one_of
+from capacitas.cli.options import Format
+from capacitas.cli.output import SCHEMA, Output, Report, while_working
+
+if TYPE_CHECKING:
+    from capacitas.experiments.records import Trial
+
+StoreFile = Annotated[str, typer.Argument(metavar="FILE", help="The store of a sweep.")]
+_MACHINE_FIELDS = ("machine", "hidden", "bias")
+_FIELDS = (
+    *("trainer", "max_steps", "ensemble", "seed", "inputs", "patterns", "load", "instance", "instance_seed"),
+    *("outcome", "errors", "steps", "seconds", "version"),
+)
+
+
+def export(
+    store: StoreFile,
+    output_format: Annotated[str, typer.Option("--format", metavar="FORMAT", help="csv or json.")] = "csv",
+) -> None:
+    """Print every trial of a sweep's store."""
+    one_of("format", output_format, ("csv", "json"))
+
+    import capacitas as cp
+
+    # Rows are written as they are read, but only once the store has been opened and checked.
+    records = map(_record, cp.read_trials(store))
+    rows = chain(list(islice(records, 1)), records)
+    if output_format == "csv":
+        writer = csv.DictWriter(sys.stdout, [*_MACHINE_FIELDS, *_FIELDS], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+        return
+    print(f'{{"schema": {SCHEMA}, "trials": [', end="")
+    for number, row in enumerate(rows):
+        print("," * bool(number), json.dumps(row), sep="\n", end="")
+    print("\n]}")
+
+
+def _record(trial: "Trial") -> dict[str, object]:
+    machine = dict(zip(_MACHINE_FIELDS, (trial.machine.name, trial.machine.hidden, trial.machine.bias), strict=True))
+    return machine | {name: getattr(trial, name) for name in _FIELDS}
+
+
+def recheck(store: StoreFile, output_format: Format = "table") -> None:
+    """Check the weights that a sweep kept against their instances. Exits 1 if any fail."""
+    output = Output(output_format, None)
+
+    import capacitas as cp
+
+    with while_working("Rechecking"):
+        found = cp.recheck(store)
+    output.write(Report(found._tables(), [asdict(found)], list(asdict(found)), document=asdict(found)))
+    if found.refuted or found.unreproducible:
+        raise typer.Exit(1)

@@ -1,0 +1,107 @@
+"""`capacitas sweep`."""
+
+from dataclasses import asdict, fields
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from capacitas.checks import MAX_SEED
+from capacitas.cli import options
+from capacitas.cli.options import Bias, Ensemble, Format, MachineName, OneWidth, PlotFile
+from capacitas.cli.output import Output, Report
+from capacitas.cli.theory import capacity_record
+from capacitas.errors import BadInputError
+from capacitas.progress import showing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from capacitas.experiments.results import Sweep
+
+_LARGEST = 10**15
+
+
+def sweep(
+    machine: MachineName,
+    hidden: OneWidth = None,
+    inputs: Annotated[str | None, typer.Option(metavar="LIST", help="Sizes. Default: three small ones.")] = None,
+    load: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Patterns per weight, as 2.8:3.2:0.05. Default: found.")
+    ] = None,
+    instances: Annotated[
+        str | None, typer.Option(metavar="N", help="Instances a load; without --load, a size gets 6 N in all.")
+    ] = None,
+    trainer: Annotated[
+        str | None, typer.Option(metavar="ID,...", help="Trainers, as for train. Default: the best.")
+    ] = None,
+    max_steps: Annotated[str | None, typer.Option(metavar="N", help="Step budget a trial. Default: 10000.")] = None,
+    ensemble: Ensemble = "gaussian",
+    bias: Bias = False,
+    seed: Annotated[str, typer.Option(metavar="S", help="Seeds every trial.")] = "0",
+    store: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Keep the trials in this SQLite file, and resume from it.")
+    ] = None,
+    keep_weights: Annotated[bool, typer.Option("--keep-weights", help="Keep the weights there too.")] = False,
+    workers: Annotated[str | None, typer.Option(metavar="N", help="Local processes. Default: all cores.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    output_format: Format = "table",
+    plot: PlotFile = None,
+) -> None:
+    """Measure the load at which half of all random instances are stored."""
+    chosen = options.parse_machine(machine, hidden, bias=bias)
+    output = Output(output_format, plot)
+    if store is not None and output.plot is not None and output.plot.resolve() == Path(store).resolve():
+        raise BadInputError("--plot would overwrite --store; name two files")
+    counts = {"instances": instances, "max_steps": max_steps, "workers": workers}
+    given: dict[str, Any] = {
+        name: options.parse_whole("--" + name.replace("_", "-"), text, most=_LARGEST)
+        for name, text in counts.items()
+        if text is not None
+    }
+    given["inputs"] = None if inputs is None else options.parse_list("--inputs", inputs, most=_LARGEST)
+    given["loads"] = None if load is None else options.parse_reals("--load", load)
+    given["trainer"] = None if trainer is None else options.parse_names(trainer)
+    given["seed"] = options.parse_whole("--seed", seed, least=0, most=MAX_SEED)
+
+    import capacitas as cp
+    from capacitas.experiments.results import miss_remarks, sweep_tables
+
+    with showing(True):
+        found = cp.sweep(
+            chosen, ensemble=ensemble, store=store, keep_weights=keep_weights, scheduler=scheduler, **given
+        )
+    about = {"machine": chosen.name, "hidden": chosen.hidden, "bias": bias}
+    about |= {name: getattr(found, name) for name in ("ensemble", "max_steps", "seed")}
+    output.write(
+        Report(
+            tables=sweep_tables(found),
+            records=[about | asdict(point) for point in found.points],
+            columns=[*about, *(field.name for field in fields(cp.SweepPoint))],
+            draw=partial(_draw, found),
+            document=about | _document(found),
+            remarks=miss_remarks(found),
+        )
+    )
+
+
+def _draw(found: "Sweep", figure: "Figure") -> None:
+    from capacitas.plot.sweeps import plot_both
+
+    plot_both(found, figure)
+
+
+def _document(found: "Sweep") -> dict[str, object]:
+    lists = {
+        name: [asdict(it) for it in getattr(found, name)]
+        for name in ("points", "thresholds", "extrapolations", "missed")
+    }
+    ceiling = capacity_record(found.ceiling, is_tightest=True)
+    predicted = found.prediction and capacity_record(found.prediction, is_tightest=found.prediction == found.ceiling)
+    return {
+        **lists,
+        "theory": [ceiling] if predicted in (None, ceiling) else [predicted, ceiling],
+        "bracket": {"reached": found.reached and asdict(found.reached), "predicted": predicted, "ceiling": ceiling},
+        "notes": found.notes,
+    }

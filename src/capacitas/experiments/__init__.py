@@ -1,0 +1,1 @@
+"""Many training runs, and what they measure."""

@@ -1,0 +1,76 @@
+"""Where a sweep spends its instances. A plan depends on the outcomes that it asked for, and on nothing else."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.special import log_expit, softmax
+
+from capacitas.model.machines import Machine
+from capacitas.model.patterns import pattern_count
+
+# An adaptive sweep spends as many instances on a size as a grid of this many loads would.
+LOADS_WORTH = 6
+HIGHEST_OVER_CEILING = 2.0
+
+_FIRST_WEIGHTS, _FIRST_WEIGHTS_OF_ONE_UNIT, _LEAST_PER_UNIT = 72, 50, 8
+_WORK = 9e10
+_OFFSETS = (0, -1, 1, -2, 2, -1, 1, 0)
+_WIDTHS = np.geomspace(0.002, 0.3, 12)[:, None]
+
+
+def default_sizes(machine: Machine, is_convex: bool) -> list[int]:
+    """Three numbers of inputs, each twice the last."""
+    weights = _FIRST_WEIGHTS_OF_ONE_UNIT if is_convex else _FIRST_WEIGHTS
+    per_unit = max(round(weights / machine.hidden), _LEAST_PER_UNIT)
+    return [factor * per_unit * machine.hidden // machine.weights_per_input for factor in (1, 2, 4)]
+
+
+def step_cost(machine: Machine, inputs: int) -> float:
+    """The work of a training step at load 1, in entries read. It sets budgets, so it must not be a measured time."""
+    weights = inputs * machine.weights_per_input
+    return weights * (weights + 30 * machine.hidden + machine.hidden**2)
+
+
+def default_instances(machine: Machine, sizes: list[int], steps: int, load: float, is_convex: bool) -> int:
+    """As many instances a load as take about a minute on two cores, but from 10 to 100."""
+    work = load * sum(step_cost(machine, inputs) * (inputs if is_convex else steps) for inputs in sizes)
+    return min(max(round(_WORK / work), 10), 100)
+
+
+class Search:
+    """Loads for one size, a round at a time, around the posterior of a logistic transition in ln load.
+
+    A larger budget only adds rounds and fills the last one, so it reuses every trial of a smaller.
+    """
+
+    def __init__(self, machine: Machine, inputs: int, ceiling: float, budget: int) -> None:
+        self._budget = budget
+        self._most = pattern_count(machine, inputs, HIGHEST_OVER_CEILING * ceiling)
+        self._centres = np.linspace(max(math.log(self._most / 200), 0), math.log(self._most), 2400)
+        guess = math.log(0.8 * self._most / HIGHEST_OVER_CEILING)
+        self._log_prior = -np.log1p(((self._centres - guess) / 0.15) ** 2)
+        self._seen: dict[int, tuple[int, int]] = {}
+        self._log_likelihood = np.zeros((len(_WIDTHS), len(self._centres)))
+
+    def next_round(self, outcomes: Mapping[int, tuple[int, int]]) -> Counter[int]:
+        """Further instances for each number of patterns, given (stored, tried) at each so far."""
+        for patterns, (stored, tried) in sorted(outcomes.items()):
+            stored_before, tried_before = self._seen.get(patterns, (0, 0))
+            if tried > tried_before:
+                u = (self._centres - math.log(patterns)) / _WIDTHS
+                failed = tried - tried_before - (stored - stored_before)
+                self._log_likelihood += (tried - tried_before) * log_expit(u) - failed * u
+        self._seen = dict(outcomes)
+        spent = sum(tried for _, tried in outcomes.values())
+
+        posterior = softmax(self._log_likelihood + self._log_prior)
+        low, middle, high = self._centres[np.searchsorted(posterior.sum(axis=0).cumsum(), (0.2, 0.5, 0.8))]
+        width = math.exp(posterior.sum(axis=1) @ np.log(_WIDTHS[:, 0]))
+        centre, spread = math.exp(middle), math.hypot(width, (high - low) / 2)
+        # Steps are powers of two, so that later rounds fall on the same loads and fill them up.
+        step = 2 ** max(round(math.log2(centre * spread)), 0)
+        size = min(len(_OFFSETS) * max(spent // (3 * len(_OFFSETS)), 1), self._budget - spent)
+        wanted = (step * (round(centre / step) + _OFFSETS[turn % len(_OFFSETS)]) for turn in range(size))
+        return Counter(min(max(patterns, 1), self._most) for patterns in wanted)

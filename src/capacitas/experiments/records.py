@@ -1,0 +1,98 @@
+"""Reading a store: its trials one by one, and a recheck of the weights that it keeps."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from capacitas.experiments import store
+from capacitas.experiments.trials import Instance, Settings, digest, unpacked
+from capacitas.files import PathLike
+from capacitas.model.machines import Machine
+from capacitas.model.network import Network
+from capacitas.tables import Table, Tabular
+from capacitas.training.fit import Outcome
+
+_VERDICTS = {
+    "confirmed": "the kept weights store the instance, drawn again from its seed",
+    "refuted": "the kept weights do NOT store their instance",
+    "unreproducible": "the seed now draws another instance; use the version of NumPy that ran the sweep",
+    "without_weights": "claimed as stored, but the weights were not kept",
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One training run of a sweep. `version` is the release that ran it, and `network` is None unless it was kept."""
+
+    machine: Machine
+    trainer: str
+    max_steps: int
+    ensemble: str
+    seed: int
+    inputs: int
+    patterns: int
+    instance: int
+    outcome: Outcome
+    errors: int
+    steps: int
+    seconds: float = field(compare=False)
+    version: str
+    digest: str | None = field(repr=False)
+    network: Network | None = field(repr=False, compare=False)
+
+    @property
+    def load(self) -> float:
+        """Patterns per weight."""
+        return self.patterns / (self.inputs * self.machine.weights_per_input)
+
+    @property
+    def instance_seed(self) -> int:
+        """The seed that `random_patterns` and `train` were given."""
+        return self._settings.seed_of(self.inputs, self.patterns, self.instance)
+
+    def draw(self) -> Instance:
+        """The trial's patterns and labels."""
+        return self._settings.instance(self.inputs, self.patterns, self.instance)
+
+    @property
+    def _settings(self) -> Settings:
+        return Settings(self.machine, self.trainer, self.max_steps, self.ensemble, self.seed)
+
+
+def read_trials(path: PathLike) -> Iterator[Trial]:
+    """Every trial in a store, in the order of their settings and sizes. They are read as they are asked for."""
+    with store.for_reading(path) as opened:
+        for (settings, inputs, patterns), result in opened.everything():
+            fields: dict[str, Any] = result._asdict() | {"outcome": Outcome(result.outcome)}
+            weights = fields.pop("weights")
+            network = None if weights is None else unpacked(settings.machine, inputs, weights)
+            yield Trial(**vars(settings), inputs=inputs, patterns=patterns, network=network, **fields)
+
+
+@dataclass(frozen=True)
+class Recheck(Tabular):
+    """What became of the trials that a store claims as stored."""
+
+    confirmed: int = 0
+    refuted: int = 0
+    unreproducible: int = 0
+    without_weights: int = 0
+
+    def _tables(self) -> list[Table]:
+        rows = [[name, str(getattr(self, name)), meaning] for name, meaning in _VERDICTS.items()]
+        return [Table("Recheck of the trials claimed as stored", ["verdict", "trials", "meaning"], [rows])]
+
+
+def recheck(path: PathLike) -> Recheck:
+    """Draw each stored instance again, and run its kept weights through the plain forward pass."""
+    return Recheck(**Counter(_verdict(trial) for trial in read_trials(path) if trial.outcome == Outcome.STORED))
+
+
+def _verdict(trial: Trial) -> str:
+    if trial.network is None:
+        return "without_weights"
+    patterns, labels = trial.draw()
+    if (trial.network.forward(patterns) == labels).all():
+        return "confirmed"
+    return "refuted" if digest((patterns, labels)) == trial.digest else "unreproducible"

@@ -1,0 +1,144 @@
+"""Intervals for a fraction, for the load at which it is one half, and for that load's limit. All are at 95%."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, log_expit, log_ndtr, ndtri, xlogy
+
+from capacitas.numerics.quadrature import Floats
+
+Z = float(ndtri(0.975))
+_LOG_WIDTHS = (math.log(1e-6), math.log(10))
+_GOLDEN = (math.sqrt(5) - 1) / 2
+_MISFIT = 0.01
+_FEW = 10
+
+
+def _log_gumbel(u: Floats) -> Floats:
+    return -math.log(2) * np.exp(-np.clip(u, -200, 200))
+
+
+def _log_mirrored_gumbel(u: Floats) -> Floats:
+    return np.log(-np.expm1(_log_gumbel(-u)))
+
+
+# Curves F with F(0) = ½, as ln F(u) and ln(1 − F(−u)): two symmetric, and two that lean either way.
+_LINKS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
+    "probit": (log_ndtr, log_ndtr),
+    "logit": (log_expit, log_expit),
+    "loglog": (_log_gumbel, _log_mirrored_gumbel),
+    "cloglog": (_log_mirrored_gumbel, _log_gumbel),
+}
+
+
+class Interval(NamedTuple):
+    """An estimate between its limits."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Sigmoid(NamedTuple):
+    """The fraction stored is link((ln `load`.value − ln α) / `width`)."""
+
+    load: Interval
+    width: float
+    link: str
+
+    def fraction(self, loads: Floats) -> Floats:
+        """The fitted curve."""
+        return np.exp(_LINKS[self.link][0](np.log(self.load.value / loads) / self.width))
+
+
+def wilson(successes: int, trials: int) -> Interval:
+    """Wilson's score interval for a binomial fraction."""
+    centre, reach = successes + Z**2 / 2, Z * math.sqrt(successes * (trials - successes) / trials + Z**2 / 4)
+    low, high = ((centre + sign * reach) / (trials + Z**2) for sign in (-1, 1))
+    return Interval(successes / trials, low if successes else 0.0, high if successes < trials else 1.0)
+
+
+def fit_threshold(loads: Sequence[float], stored: Sequence[int], trials: Sequence[int]) -> Sigmoid | str:
+    """The load at which half are stored, with its profile-likelihood interval; or the reason why there is none.
+
+    The width and the link are both profiled out. A likelihood is blind to how the loads were chosen, so this holds for
+    adaptive ones, and it still works where every load has stored all or nothing.
+    """
+    x, wins, total = np.log(loads), np.array(stored, dtype=float), np.array(trials, dtype=float)
+    above, below = x[2 * wins > total], x[2 * wins < total]
+    if not len(above):
+        return "no load had more than half stored, so the transition lies lower"
+    if not len(below):
+        return "no load had fewer than half stored, so the transition lies higher"
+    if above.min() > below.max():
+        return "the fraction stored does not fall with the load"
+
+    # The profile is mapped on the points and beyond them, then ever more finely at its floor and at its two banks.
+    span, marks = x.max() - x.min(), np.unique(x)
+    centres = np.unique(np.r_[marks[0] - span, marks, (marks[1:] + marks[:-1]) / 2, marks[-1] + span])
+    centres = centres[np.unique(np.linspace(0, len(centres) - 1, 40).round().astype(int))]
+    perfect = -float(xlogy(wins, wins / total).sum() + xlogy(total - wins, 1 - wins / total).sum())
+    # The usual drop of Z²/2 is a limit for many trials. With few near the transition it covers too seldom.
+    drop = Z**2 / 2 * (1 + _FEW / max(total[wins * (total - wins) > 0].sum(), _FEW))
+    rows = _profile(centres, x, wins, total)
+    for refinement in range(6):
+        centres, losses = rows[:2]
+        deviance, spare = 2 * (losses.min() - perfect), len(x) - 2
+        # Where no link fits, the points scatter more than binomially about it, and the interval widens to match.
+        dispersion = deviance / spare if spare > 0 and chdtrc(spare, deviance) < _MISFIT else 1
+        inside, best = np.flatnonzero(losses <= losses.min() + dispersion * drop), int(losses.argmin())
+        if inside[0] == 0 or inside[-1] == len(centres) - 1:
+            return "there are too few instances to place the transition"
+        if refinement < 5:
+            gaps = {best - 1, best, inside[0] - 1, inside[-1]}
+            finer = np.concatenate([np.linspace(centres[gap], centres[gap + 1], 8)[1:-1] for gap in gaps])
+            rows = np.hstack([rows, _profile(finer, x, wins, total)])
+            rows = rows[:, rows[0].argsort()]
+
+    centre, _, width, link = rows[:, best]
+    if above.max() < below.min() and np.all(wins * (total - wins) == 0):
+        # Every centre in the gap fits perfectly.
+        centre, width, link = (above.max() + below.min()) / 2, (below.min() - above.max()) / 10, 0
+    low, high = centres[inside[0] - 1], centres[inside[-1] + 1]
+    return Sigmoid(Interval(math.exp(centre), math.exp(low), math.exp(high)), float(width), list(_LINKS)[int(link)])
+
+
+def _profile(centres: Floats, x: Floats, wins: Floats, total: Floats) -> Floats:
+    """Rows of the centres, minus the log likelihood of the best curve through each, and that curve's width and link.
+
+    It is one golden-section search over all centres and links at once, which is ten times faster than SciPy's on each.
+    """
+
+    def loss(log_widths: Floats) -> Floats:
+        scaled = (centres[:, None] - x) * np.exp(-log_widths)[..., None]
+        pairs = zip(scaled, _LINKS.values(), strict=True)
+        return -np.array([up(u) @ wins + down(-u) @ (total - wins) for u, (up, down) in pairs])
+
+    narrow, wide = (np.full((len(_LINKS), len(centres)), end) for end in _LOG_WIDTHS)
+    kept = narrow + _GOLDEN * (wide - narrow)
+    least = loss(kept)
+    for _ in range(24):
+        tried = narrow + wide - kept
+        found = loss(tried)
+        # The loss is level at the narrow end, so a tie goes to the wider curve.
+        is_better = np.where(tried > kept, found <= least, found < least)
+        dropped, kept, least = (
+            np.where(is_better, kept, tried),
+            np.where(is_better, tried, kept),
+            np.minimum(found, least),
+        )
+        narrow, wide = np.where(dropped < kept, dropped, narrow), np.where(dropped < kept, wide, dropped)
+    links, each = least.argmin(axis=0), np.arange(len(centres))
+    return np.array([centres, least[links, each], np.exp(kept[links, each]), links])
+
+
+def extrapolate(inputs: Sequence[int], thresholds: Sequence[Interval]) -> tuple[Interval, float]:
+    """The intercept and slope of a weighted straight line in 1/inputs. A poor fit widens the interval."""
+    errors = np.array([(each.high - each.low) / (2 * Z) for each in thresholds])
+    x, y = 1 / np.array(inputs), np.array([each.value for each in thresholds])
+    (slope, limit), covariance = np.polyfit(x, y, 1, w=1 / errors, cov="unscaled")
+    misfit, spare = float((((limit + slope * x - y) / errors) ** 2).sum()), len(x) - 2
+    reach = Z * math.sqrt(covariance[1, 1] * (misfit / spare if chdtrc(spare, misfit) < _MISFIT else 1))
+    return Interval(float(limit), float(limit - reach), float(limit + reach)), float(slope)

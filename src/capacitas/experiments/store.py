@@ -1,0 +1,216 @@
+"""The SQLite file that holds a sweep's trials. docs/sweeps.md gives the format."""
+
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from capacitas.errors import BadInputError, RunError
+from capacitas.experiments.trials import Place, Result, Settings
+from capacitas.files import PathLike, writable_path
+
+VERSION = 1
+_APPLICATION = int.from_bytes(b"cpct")
+_SCHEMA = f"""
+BEGIN;
+PRAGMA application_id = {_APPLICATION};
+PRAGMA user_version = {VERSION};
+CREATE TABLE settings (id INTEGER PRIMARY KEY, description TEXT NOT NULL UNIQUE);
+CREATE TABLE trials (
+    settings INTEGER NOT NULL REFERENCES settings,
+    inputs INTEGER NOT NULL,
+    patterns INTEGER NOT NULL,
+    instance INTEGER NOT NULL,
+    outcome TEXT NOT NULL CHECK (outcome IN ('stored', 'impossible', 'undecided')),
+    errors INTEGER NOT NULL CHECK ((errors = 0) = (outcome = 'stored')),
+    steps INTEGER NOT NULL,
+    seconds REAL NOT NULL,
+    version TEXT NOT NULL,
+    digest TEXT,
+    weights BLOB,
+    PRIMARY KEY (settings, inputs, patterns, instance)
+);
+COMMIT;
+"""
+_AT_PLACE = "FROM trials WHERE settings = ? AND inputs = ? AND patterns = ? AND instance >= ? AND instance < ?"
+_PAGE = 4096
+_COMMIT_SECONDS, _BUSY_SECONDS = 0.5, 20
+
+
+class Store:
+    """An open store. Trials are committed within about half a second, so a killed run loses no more than that."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._ids: dict[Settings, int] = {}
+        self._waiting: list[tuple[Any, ...]] = []
+        self._committed = time.monotonic()
+
+    def missing(self, place: Place, instances: range, *, with_weights: bool) -> Iterator[int]:
+        """The instances that have yet to be run; also, `with_weights`, those stored without keeping them."""
+        condition = " AND (weights IS NOT NULL OR errors > 0)" * with_weights
+        for start in instances[::_PAGE]:
+            page = range(start, min(start + _PAGE, instances.stop))
+            present = {number for (number,) in self._select(f"SELECT instance {_AT_PLACE}{condition}", place, page)}
+            yield from (number for number in page if number not in present)
+
+    def add(self, place: Place, results: Sequence[Result]) -> None:
+        """Record finished trials."""
+        self._waiting += [(self._id(place.settings), place.inputs, place.patterns, *result) for result in results]
+        self.commit_if_due()
+
+    def commit_if_due(self) -> None:
+        """Commit, unless that was done just now."""
+        if time.monotonic() - self._committed >= _COMMIT_SECONDS:
+            self.commit()
+
+    def commit(self) -> None:
+        """Write what has been added, in one short transaction, so that readers are never kept waiting."""
+        if self._waiting:
+            with self._connection:
+                self._connection.executemany(
+                    f"INSERT OR REPLACE INTO trials VALUES ({','.join('?' * 11)})", self._waiting
+                )
+        self._waiting, self._committed = [], time.monotonic()
+
+    def tally(self, place: Place, instances: range) -> Counter[str]:
+        """How many of these instances ended in each outcome."""
+        self.commit()
+        outcomes = "stored", "impossible", "undecided"
+        sums = ", ".join(f"total(outcome = '{outcome}')" for outcome in outcomes)
+        (counts,) = self._select(f"SELECT {sums} {_AT_PLACE}", place, instances)
+        return Counter(dict(zip(outcomes, map(int, counts), strict=True)))
+
+    def versions(self, place: Place, instances: range) -> set[str]:
+        """The releases that ran these instances."""
+        return {version for (version,) in self._select(f"SELECT DISTINCT version {_AT_PLACE}", place, instances)}
+
+    def everything(self) -> Iterator[tuple[Place, Result]]:
+        """All trials in the order of their identity, a page at a time."""
+        for number, text in self._connection.execute(
+            "SELECT id, description FROM settings ORDER BY description"
+        ).fetchall():
+            settings, last = Settings.parse(text), (0, 0, 0)
+            query = (
+                "SELECT * FROM trials WHERE settings = ? AND (inputs, patterns, instance) > (?, ?, ?) "
+                "ORDER BY inputs, patterns, instance LIMIT 256"
+            )
+            while rows := self._connection.execute(query, (number, *last)).fetchall():
+                yield from ((Place(settings, row[1], row[2]), Result(*row[3:])) for row in rows)
+                last = rows[-1][1:4]
+
+    def _select(self, query: str, place: Place, instances: range) -> list[Any]:
+        values = self._id(place.settings), place.inputs, place.patterns, instances.start, instances.stop
+        return self._connection.execute(query, values).fetchall()
+
+    def _id(self, settings: Settings) -> int:
+        if settings not in self._ids:
+            with self._connection:
+                self._connection.execute("INSERT OR IGNORE INTO settings VALUES (NULL, ?)", [settings.text()])
+            query = "SELECT id FROM settings WHERE description = ?"
+            self._ids[settings] = self._connection.execute(query, [settings.text()]).fetchall()[0][0]
+        return self._ids[settings]
+
+
+@contextmanager
+def for_writing(name: PathLike | None) -> Iterator[Store]:
+    """The store at `name`, which is made if need be, and is this run's alone. With None, a temporary one."""
+    path = None if name is None else writable_path("store", name)
+    with _explained(name), ExitStack() as stack:
+        if path is not None:
+            stack.enter_context(_claimed(path, name))
+        # An empty name is SQLite's temporary database, which spills to disk and so keeps the memory flat.
+        connection = stack.enter_context(closing(sqlite3.connect(path or "", timeout=_BUSY_SECONDS)))
+        if _is_empty(connection):
+            connection.executescript(_SCHEMA)
+        _check(connection, name)
+        store = Store(connection)
+        try:
+            yield store
+        finally:
+            store.commit()
+
+
+@contextmanager
+def for_reading(name: PathLike) -> Iterator[Store]:
+    """The store at `name`, which a sweep may be writing."""
+    path = Path(name).expanduser().resolve()
+    if not path.is_file():
+        raise BadInputError(f"there is no store at {str(name)!r}")
+    # Not read-only: SQLite must be free to undo the half-written transaction of a killed run.
+    with _explained(name), closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as connection:
+        _check(connection, name)
+        try:
+            yield Store(connection)
+        except (ValueError, KeyError, TypeError, AttributeError) as failure:
+            raise _damaged(name, failure) from failure
+
+
+def _is_empty(connection: sqlite3.Connection) -> bool:
+    return not connection.execute("PRAGMA page_count").fetchall()[0][0]
+
+
+def _check(connection: sqlite3.Connection, name: PathLike | None) -> None:
+    def pragma(what: str) -> Any:
+        return connection.execute(f"PRAGMA {what}").fetchall()[0][0]
+
+    if pragma("application_id") != _APPLICATION:
+        raise _foreign(name)
+    if (version := pragma("user_version")) > VERSION:
+        raise BadInputError(
+            f"the store {str(name)!r} has format version {version} and this release reads {VERSION}; upgrade capacitas"
+        )
+    if (verdict := pragma("integrity_check(1)")) != "ok":
+        raise _damaged(name, verdict)
+
+
+@contextmanager
+def _claimed(path: Path, name: PathLike | None) -> Iterator[None]:
+    """SQLite's lock on a file beside the store. It ends with its process, and leaves the store open to readers."""
+    lock = path.with_name(f".{path.name}.lock")
+    with closing(sqlite3.connect(lock, timeout=0, isolation_level=None)) as holder:
+        try:
+            holder.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as failure:
+            if failure.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            raise RunError(
+                f"another sweep is using the store {str(name)!r}; wait for it, or name another file"
+            ) from None
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                lock.unlink()
+
+
+@contextmanager
+def _explained(name: PathLike | None) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as failure:
+        code = (getattr(failure, "sqlite_errorcode", None) or sqlite3.SQLITE_CORRUPT) & 0xFF
+        if code == sqlite3.SQLITE_NOTADB:
+            raise _foreign(name) from failure
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
+            raise _damaged(name, failure) from failure
+        place = "the temporary store" if name is None else f"the store {str(name)!r}"
+        cause = "another program holds it" if code == sqlite3.SQLITE_BUSY else "the disk may be full"
+        resuming = " The trials saved so far are kept, and the same command resumes from them." * (name is not None)
+        raise RunError(f"cannot use {place} ({failure}): {cause}.{resuming}") from failure
+    except UnicodeDecodeError as failure:
+        raise _damaged(name, failure) from failure
+
+
+def _foreign(name: PathLike | None) -> BadInputError:
+    return BadInputError(f"{str(name)!r} is not a capacitas store, and was left as it is; name another file")
+
+
+def _damaged(name: PathLike | None, cause: object) -> BadInputError:
+    return BadInputError(
+        f"the store {str(name)!r} is damaged ({' '.join(str(cause).split())}), and was left as it is; "
+        "restore a copy, or name another file"
+    )

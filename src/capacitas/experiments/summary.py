@@ -1,0 +1,80 @@
+"""From the outcomes at each place to a `Sweep`: intervals, thresholds, their limit, and the theory beside them."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
+
+from capacitas import __version__
+from capacitas.experiments import statistics
+from capacitas.experiments.results import Extrapolation, Miss, Reach, Sweep, SweepPoint, Threshold
+from capacitas.experiments.trials import Place, Settings
+from capacitas.model.machines import Machine
+from capacitas.theory.driver import survey
+from capacitas.theory.results import Capacity
+
+# The settings of each size, under the trainer's name as it was asked for: None for the best at each size.
+Series = Mapping[tuple[str | None, int], Settings]
+Tallies = dict[Place, Counter[str]]
+
+
+def summarise(series: Series, tallies: Tallies, bound: Capacity, versions: set[str]) -> Sweep:
+    """`versions` are the releases that ran the trials."""
+    points, thresholds, limits, missed = [], [], [], []
+    for asked in dict.fromkeys(name for name, _ in series):
+        found = []
+        for size, settings in ((size, it) for (name, size), it in series.items() if name == asked):
+            places = sorted((it for it in tallies if it[:2] == (settings, size)), key=lambda it: it.patterns)
+            own = [_point(place, tallies[place]) for place in places]
+            points += own
+            fit = statistics.fit_threshold(*zip(*((it.load, it.stored, it.instances) for it in own), strict=True))
+            if isinstance(fit, str):
+                missed.append(Miss(settings.trainer, size, fit))
+            else:
+                standing = Reach.LOWER_ESTIMATE if any(it.undecided for it in own) else Reach.ESTIMATE
+                found.append(Threshold(settings.trainer, size, *fit.load, standing, fit.width, fit.link))
+        thresholds += found
+        if len(found) >= 3:
+            limits.append(_extrapolation(found))
+
+    machine, prediction = settings.machine, _prediction(settings.machine)
+    notes = list(prediction.notes) if prediction else []
+    if versions != {__version__}:
+        notes.append(
+            f"These trials were run by capacitas {', '.join(sorted(versions))}; trainers may differ by release."
+        )
+    return Sweep(
+        machine,
+        points=tuple(points),
+        thresholds=tuple(thresholds),
+        extrapolations=tuple(limits),
+        missed=tuple(missed),
+        prediction=prediction,
+        ceiling=bound,
+        max_steps=settings.max_steps,
+        ensemble=settings.ensemble,
+        seed=settings.seed,
+        notes=tuple(notes),
+    )
+
+
+def _point(place: Place, tally: Counter[str]) -> SweepPoint:
+    load = place.patterns / (place.inputs * place.settings.machine.weights_per_input)
+    counts = tally["stored"], tally["impossible"], tally["undecided"]
+    _, low, high = statistics.wilson(tally["stored"], tally.total())
+    return SweepPoint(place.settings.trainer, place.inputs, place.patterns, load, *counts, low, high)
+
+
+def _extrapolation(thresholds: list[Threshold]) -> Extrapolation:
+    intervals = [statistics.Interval(it.load, it.low, it.high) for it in thresholds]
+    limit, slope = statistics.extrapolate([it.inputs for it in thresholds], intervals)
+    standing = Reach.ESTIMATE if all(it.standing == Reach.ESTIMATE for it in thresholds) else Reach.LOWER_ESTIMATE
+    return Extrapolation(", ".join(dict.fromkeys(it.trainer for it in thresholds)), *limit, standing, slope)
+
+
+@lru_cache(maxsize=64)
+def _prediction(machine: Machine) -> Capacity | None:
+    """The best that applies."""
+    for method in ("gardner", "1rsb", "dominant-cells"):
+        if results := survey(machine, methods=[method]).results:
+            return results[0]
+    return None

@@ -1,0 +1,150 @@
+"""One trial: its identity, the instance that the identity draws, and the code that a worker runs."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capacitas import __version__
+from capacitas.model.machines import MACHINES, Machine
+from capacitas.model.network import Network
+from capacitas.model.patterns import random_patterns
+from capacitas.training.driver import train
+
+Instance = tuple[NDArray[np.float64], NDArray[np.float64]]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything but its size and number that decides how a trial ends."""
+
+    machine: Machine
+    trainer: str
+    max_steps: int
+    ensemble: str
+    seed: int
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The settings as plain values."""
+        machine = {"machine": self.machine.name, "hidden": self.machine.hidden, "bias": self.machine.bias}
+        return machine | {name: getattr(self, name) for name in ("trainer", "max_steps", "ensemble", "seed")}
+
+    def text(self) -> str:
+        """The key in a store. It is part of the format: a new option must be left out of it at its default."""
+        return json.dumps(self.fields, sort_keys=True)
+
+    @classmethod
+    def parse(cls, text: str) -> "Settings":
+        """The inverse of `text`."""
+        fields = json.loads(text)
+        return cls(MACHINES[fields.pop("machine")](fields.pop("hidden"), bias=fields.pop("bias")), **fields)
+
+    def seed_of(self, inputs: int, patterns: int, instance: int) -> int:
+        """Part of the format too. The trainer and its budget are left out, so that all trainers meet one instance."""
+        identity = f"{self.seed} {inputs} {patterns} {instance}".encode()
+        return int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest()) >> 1
+
+    def instance(self, inputs: int, patterns: int, instance: int) -> Instance:
+        """The patterns and labels of a trial."""
+        seed = self.seed_of(inputs, patterns, instance)
+        return random_patterns(self.machine, inputs=inputs, patterns=patterns, ensemble=self.ensemble, seed=seed)
+
+
+class Place(NamedTuple):
+    """The trials that make one point of a sweep."""
+
+    settings: Settings
+    inputs: int
+    patterns: int
+
+
+class Job(NamedTuple):
+    """Some trials at one place. It is all that a worker is sent."""
+
+    place: Place
+    instances: tuple[int, ...]
+    keep_weights: bool
+
+
+class Result(NamedTuple):
+    """How one trial ended. Kept `weights` come with the `digest` of their instance."""
+
+    instance: int
+    outcome: str
+    errors: int
+    steps: int
+    seconds: float
+    version: str
+    digest: str | None = None
+    weights: bytes | None = None
+
+
+def run_job(job: Job) -> list[Result]:
+    """Draw and train each instance."""
+    (settings, inputs, patterns), results = job.place, []
+    with _one_blas_thread():
+        for number in job.instances:
+            X, y = settings.instance(inputs, patterns, number)
+            seed = settings.seed_of(inputs, patterns, number)
+            fit = train(settings.machine, X, y, seed=seed, trainer=settings.trainer, max_steps=settings.max_steps)
+            kept = (digest((X, y)), packed(fit.network)) if job.keep_weights and fit.errors == 0 else (None, None)
+            results.append(Result(number, fit.outcome.value, fit.errors, fit.steps, fit.seconds, __version__, *kept))
+    return results
+
+
+def digest(instance: Instance) -> str:
+    """A fingerprint, which tells a wrong record from a NumPy that has changed its random numbers."""
+    fingerprint = hashlib.blake2b(digest_size=8)
+    for array in instance:
+        fingerprint.update(array.astype("<f8", copy=False).data)
+    return fingerprint.hexdigest()
+
+
+def packed(network: Network) -> bytes:
+    """The weights that exist, unit by unit, and then the biases, as little-endian float64."""
+    mask = network.machine.mask(network.weights.shape[1])
+    return np.concatenate([network.weights[mask], network.biases]).astype("<f8").tobytes()
+
+
+def unpacked(machine: Machine, inputs: int, data: bytes) -> Network:
+    """The inverse of `packed`."""
+    if len(data) != 8 * (inputs * machine.weights_per_input + machine.hidden):
+        raise ValueError("a record of weights has the wrong length")
+    numbers, weights = np.frombuffer(data, "<f8"), np.zeros((machine.hidden, inputs))
+    weights[machine.mask(inputs)] = numbers[: -machine.hidden]
+    return Network(machine, weights, biases=numbers[-machine.hidden :])
+
+
+_LIMIT_LOCK = threading.Lock()
+_limits: list[Any] = []
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """More would fight the other workers, and would change the last bits of a result.
+
+    The limit is the process's, and a Dask worker may run jobs in threads, so the last job to end restores the first.
+    """
+    with _LIMIT_LOCK:
+        _limits.append(_blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _LIMIT_LOCK:
+            _limits.pop().restore_original_limits()
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, which is found only once it is loaded.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

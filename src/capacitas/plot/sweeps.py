@@ -1,0 +1,122 @@
+"""A measured transition with the theory drawn over it, and its thresholds against the size."""
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from capacitas.errors import BadInputError
+from capacitas.experiments.results import Sweep
+from capacitas.experiments.statistics import Interval, Sigmoid
+from capacitas.plot.style import COLOURS, finish, new_axes, require_some
+from capacitas.theory.driver import survey
+from capacitas.theory.finite.probability import probability
+from capacitas.theory.results import Capacity, printed_standing
+
+_MARKERS = "os^DvP"
+# A weaker ceiling is drawn only if it does not squeeze the measurements into a corner.
+_FURTHEST_CEILING = 1.25
+
+
+def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
+    """Draw the fraction stored against the load, with 95% bars, the fitted curves, and the theory as upright lines."""
+    require_some([sweep], Sweep)
+    ax = ax or new_axes()
+    fits = {(it.trainer, it.inputs): it for it in sweep.thresholds}
+    is_cover = sweep.machine.hidden == 1 and sweep.ensemble == "gaussian"
+    for index, (trainer, inputs) in enumerate(dict.fromkeys((it.trainer, it.inputs) for it in sweep.points)):
+        points = [it for it in sweep.points if (it.trainer, it.inputs) == (trainer, inputs)]
+        colour, marker = _look(index)
+        loads, counts = np.array([(it.load, it.instances) for it in points]).T
+        fractions = np.array([it.stored for it in points]) / counts
+        bars = np.abs(np.array([(it.low, it.high) for it in points]).T - fractions)
+        # The few trials that only looked for the transition are drawn faintly.
+        is_main = counts >= counts.max() / 5
+        label = f"{trainer}, {inputs} inputs"
+        ax.errorbar(
+            loads[is_main], fractions[is_main], bars[:, is_main], fmt=marker, color=colour, ms=4, lw=0.9, label=label
+        )
+        ax.plot(loads[~is_main], fractions[~is_main], marker, color=colour, ms=3, alpha=0.3)
+        if is_cover:
+            patterns = np.unique(np.linspace(points[0].patterns, points[-1].patterns, 60).round().astype(int))
+            exact = [probability(sweep.machine, inputs=inputs, patterns=int(count)).value for count in patterns]
+            ax.plot(patterns / inputs, exact, color=colour, lw=1, label="Cover's exact curve" if index == 0 else None)
+        elif fit := fits.get((trainer, inputs)):
+            smooth = np.linspace(loads[0], loads[-1], 300)
+            sigmoid = Sigmoid(Interval(fit.load, fit.low, fit.high), fit.width, fit.link)
+            ax.plot(smooth, sigmoid.fraction(smooth), color=colour, lw=1)
+    for result, style in _theory(sweep):
+        ax.axvline(result.per_weight, color="0.15", lw=1.1, ls=style, label=_label(result))
+    ax.set_ylim(-0.04, 1.04)
+    return finish(ax, _title(sweep), "patterns per weight", "fraction stored")
+
+
+def plot_thresholds(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
+    """Draw the thresholds against 1/inputs, with their straight-line limit and the theory as level lines."""
+    require_some([sweep], Sweep)
+    if not sweep.thresholds:
+        raise BadInputError("there is nothing to plot: no size has a threshold")
+    ax = ax or new_axes()
+    widest = 1 / min(it.inputs for it in sweep.thresholds)
+    trainers = list(dict.fromkeys(it.trainer for it in sweep.thresholds))
+    for index, trainer in enumerate(trainers):
+        own, (colour, marker) = [it for it in sweep.thresholds if it.trainer == trainer], _look(index)
+        bars = [[it.load - it.low for it in own], [it.high - it.load for it in own]]
+        label = f"{trainer} ({', '.join(dict.fromkeys(it.standing for it in own))})"
+        ax.errorbar([1 / it.inputs for it in own], [it.load for it in own], bars, fmt=marker, color=colour, label=label)
+    for limit in sweep.extrapolations:
+        colour = _look(trainers.index(limit.trainer.split(", ")[-1]))[0]
+        ax.plot([0, widest], [limit.load, limit.load + limit.slope * widest], color=colour, lw=1)
+        label = f"limit: {limit.low:.2f} to {limit.high:.2f}"
+        ax.errorbar(0, limit.load, limit.high - limit.load, fmt="o", color=colour, mfc="white", label=label)
+    for result, style in _theory(sweep):
+        ax.axhline(result.per_weight, color="0.15", lw=1.1, ls=style, label=_label(result))
+    ax.set_xlim(-0.06 * widest, 1.08 * widest)
+    ax.locator_params(axis="x", nbins=4)
+    return finish(ax, _title(sweep), "1 / inputs", "load at which half are stored")
+
+
+def plot_both(sweep: Sweep, figure: Figure) -> None:
+    """The transition, with the thresholds beside it if there are several sizes, and one legend beneath."""
+    has_sizes = len({it.inputs for it in sweep.thresholds}) > 1
+    figure.set_size_inches(9.6 if has_sizes else 6.4, 4.8)
+    axes = figure.subplots(1, 1 + has_sizes, squeeze=False, width_ratios=(5, 3)[: 1 + has_sizes])[0]
+    entries: dict[str, Artist] = {}
+    for ax, plot in zip(axes, (plot_sweep, plot_thresholds), strict=False):
+        handles, labels = plot(sweep, ax=ax).get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+        ax.set_title("")
+        ax.legend().remove()
+    figure.legend(
+        list(entries.values()),
+        list(entries),
+        loc="outside lower center",
+        ncols=2 + has_sizes,
+        fontsize="small",
+        frameon=False,
+    )
+    figure.suptitle(_title(sweep))
+
+
+def _theory(sweep: Sweep) -> list[tuple[Capacity, str]]:
+    lines = [(sweep.ceiling, "-")]
+    if sweep.prediction and sweep.prediction != sweep.ceiling:
+        lines.insert(0, (sweep.prediction, "--"))
+    if sweep.ensemble == "gaussian":
+        for other in survey(sweep.machine, methods=["rdt", "counting"]).results:
+            if 1.001 < other.per_weight / sweep.ceiling.per_weight < _FURTHEST_CEILING:
+                lines.append((other, ":" if other.method == "rdt" else "-."))
+    return lines
+
+
+def _look(index: int) -> tuple[str, str]:
+    colours = COLOURS[2:] + COLOURS[1:2]
+    return colours[index % len(colours)], _MARKERS[(index + index // len(colours)) % len(_MARKERS)]
+
+
+def _label(result: Capacity) -> str:
+    return f"{result.method} ({printed_standing(result)})"
+
+
+def _title(sweep: Sweep) -> str:
+    return f"The {sweep.machine.title}, K = {sweep.machine.hidden}"
