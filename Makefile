@@ -24,8 +24,12 @@ bench: $(VENV)/.has-core
 	$(BIN)/python benchmarks/solutions.py
 	$(BIN)/python benchmarks/parity.py
 	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/brackets.py
+	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/scaling.py
 
 figures: $(VENV)/.has-core
+	$(BIN)/capacitas sweep tree-committee --hidden 3 --inputs 120,240,480 --instances 40 --plot docs/transition.png >/dev/null
 	$(BIN)/capacitas theory tree-committee --hidden 1:41:2 --method counting,rdt,lifted-rdt,1rsb --plot docs/tree-committee.png >/dev/null
 	$(BIN)/capacitas curve full-committee --hidden 3 --load 0.2:8:0.2 --plot docs/full-committee.png >/dev/null
 

@@ -12,6 +12,8 @@ from capacitas.errors import BadInputError, CapacitasError, ConvergenceError, No
 
 if TYPE_CHECKING:
     from capacitas.experiments.records import Recheck, Trial, read_trials, recheck
+    from capacitas.experiments.reproduce.checks import Check
+    from capacitas.experiments.reproduce.driver import Reproduction, reproduce
     from capacitas.experiments.results import Extrapolation, Miss, Reach, Sweep, SweepPoint, Threshold
     from capacitas.experiments.sweep import sweep
     from capacitas.model.machines import Committee, Machine, Parity, Perceptron
@@ -43,6 +45,7 @@ __all__ = [
     "Budget",
     "CapacitasError",
     "Capacity",
+    "Check",
     "Committee",
     "Conflict",
     "ConvergenceError",
@@ -65,6 +68,7 @@ __all__ = [
     "Reach",
     "Recheck",
     "Refutation",
+    "Reproduction",
     "RunError",
     "Skipped",
     "SkippedLoad",
@@ -93,6 +97,7 @@ __all__ = [
     "random_patterns",
     "read_trials",
     "recheck",
+    "reproduce",
     "sample_random_dual",
     "spectrum",
     "survey",
@@ -105,6 +110,8 @@ __all__ = [
 # Imported on first use, so that `import capacitas` and `capacitas --help` load no NumPy or SciPy.
 _NAMES_BY_MODULE = {
     "experiments.records": ("Recheck", "Trial", "read_trials", "recheck"),
+    "experiments.reproduce.checks": ("Check",),
+    "experiments.reproduce.driver": ("Reproduction", "reproduce"),
     "experiments.results": ("Extrapolation", "Miss", "Reach", "Sweep", "SweepPoint", "Threshold"),
     "experiments.sweep": ("sweep",),
     "model.machines": ("Committee", "Machine", "Parity", "Perceptron"),

@@ -1,6 +1,7 @@
-"""One table of text, written for a terminal, a notebook or LaTeX; and numbers rounded for it."""
+"""One table of text, written for a terminal, a notebook, Markdown or LaTeX; and numbers rounded for it."""
 
 import html
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -77,6 +78,14 @@ class Table:
             f"<table><caption>{html.escape(self.title)}</caption><thead>{line('th', self.header)}</thead>"
             f"<tbody>{body}</tbody></table><ul>{footnotes}</ul>"
         )
+
+    def markdown(self) -> str:
+        """The rows alone, as a Markdown table."""
+
+        def line(cells: Iterable[str]) -> str:
+            return "| " + " | ".join(re.sub(r"([\\|*_<`])", r"\\\1", cell) for cell in cells) + " |"
+
+        return "\n".join([line(self.header), "|---" * len(self.header) + "|", *map(line, self._rows)])
 
     def latex(self) -> str:
         """A booktabs `tabular`, with the title and footnotes as comments to write a caption from."""

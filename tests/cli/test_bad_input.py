@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 TREE = "theory tree-committee --hidden "
+SWEEP = "sweep tree-committee --hidden 3 "
 CURVE = "curve tree-committee --hidden 3 --load "
 
 
@@ -63,6 +64,20 @@ CURVE = "curve tree-committee --hidden 3 --load "
         ("spectrum tree-committee --hidden 3 --load 5", "past the end of the branch"),
         ("spectrum tree-committee --hidden 3 --load 2 --r 11", "from 0.0001 to 10"),
         ("probability tree-parity --hidden 1e20 --inputs 9 --patterns 9", "at a finite size"),
+        (SWEEP + "--instances 0", "--instances"),
+        (SWEEP + "--load 0", "load must be a number above 0"),
+        (SWEEP + "--inputs 2", "nearest valid choice is 3"),
+        (SWEEP + "--inputs 1e6", "pass the limit"),
+        (SWEEP + "--trainer tapp", "did you mean 'tap'?"),
+        (SWEEP + "--trainer exact --inputs 300", "at most 100 weights"),
+        (SWEEP + "--keep-weights", "name one"),
+        (SWEEP + "--store missing/a.db", "cannot write the store"),
+        (SWEEP + "--store a.png --plot a.png", "would overwrite"),
+        (SWEEP + "--workers 2 --scheduler tcp://127.0.0.1:1", "either"),
+        (SWEEP + "--scheduler nonsense", "such as tcp://host:8786"),
+        ("sweep tree-committee --hidden 1e9", "for training"),
+        ("export absent.db", "there is no store"),
+        ("reproduce stojnik", "did you mean 'stojnic'?"),
         ("probability tree-parity --hidden 2,3 --inputs 9 --patterns 9", "one width"),
         ("probability tree-parity --hidden 5 --inputs 3 --patterns 9", "nearest valid choice is 5"),
         ("probability perceptron --inputs 3 --patterns 9 --method rdt", "cover, counting, gordon"),

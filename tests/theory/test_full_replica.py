@@ -82,8 +82,9 @@ def test_with_no_overlap_between_units_the_full_machine_is_the_tree(kind):
     assert cells.entropy / 3 == pytest.approx(expected.entropy, abs=0.01)
 
 
-def test_a_committee_of_two_is_one_perceptron_problem_solved_twice():
-    (pair,), (single,) = cp.curve(cp.Committee(2, wiring="full"), 0.8), cp.curve(cp.Perceptron(), 1.6)
+@pytest.mark.parametrize("load", [1e-4, 0.8])
+def test_a_committee_of_two_is_one_perceptron_problem_solved_twice(load):
+    (pair,), (single,) = cp.curve(cp.Committee(2, wiring="full"), load), cp.curve(cp.Perceptron(), 2 * load)
     assert (pair.q, pair.c, pair.d, pair.log_volume / 2) == pytest.approx(
         (*[single.q] * 3, single.log_volume), abs=1e-6
     )
@@ -181,6 +182,11 @@ class TestParityOfTwo:
         )
         assert rival.b.overlap > 0.1
         assert rival.log_volume / 2 > cp.curve(cp.Parity(2), 3)[0].log_volume + 0.05
+
+    def test_the_error_covers_the_bias_where_sampling_has_none(self):
+        members, (tree,) = Ensemble(self.MACHINE).members, cp.curve(cp.Parity(2), 1)
+        found = combine([it.equations.cells(it.equations.symmetric(1), each).entropy for it, each in members])
+        assert abs(found.value - 2 * tree.dominant_entropy) <= found.error
 
     def test_it_stores_no_more_per_weight(self):
         full = cp.capacity(self.MACHINE, "rs")

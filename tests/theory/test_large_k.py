@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import capacitas as cp
+from capacitas.theory.cells import dominant
 from capacitas.theory.replica.ensemble import Ensemble
 
 PI = math.pi
@@ -119,6 +120,12 @@ def test_the_exact_sum_approaches_the_reduced_equations(wiring, widths):
     misses = np.array([abs(numbers(K, False) / numbers(K, True) - 1).max() for K in widths])
     assert misses[0] > misses[1] > misses[2]
     assert misses[2] < 1 / widths[2]
+
+
+def test_the_reduced_equations_count_ties():
+    summed, reduced = (dominant.zero(Ensemble(cp.Committee(12), reduced=it))[0].value for it in (False, True))
+    assert reduced == pytest.approx(summed, rel=1 / 12)
+    assert value(cp.Committee(42), "dominant-cells") < 0.85 * value(cp.Committee(43), "dominant-cells")
 
 
 def test_loads_outside_the_reduced_equations_are_reported():

@@ -31,7 +31,7 @@ def three():
     return cp.curve(cp.Committee(3), [0, 0.5, 2, 4.1])
 
 
-@pytest.mark.parametrize("K", [1, 2, 3, 4, 5, 6, 7, 100, 1001, 10**6 + 1, 10**12, 10**40 + 1])
+@pytest.mark.parametrize("K", [1, 2, 3, 4, 5, 6, 7, 100, 1001, 10**6, 1_500_001, 10**12, 10**40 + 1])
 @pytest.mark.parametrize("kind", [cp.Committee, cp.Parity])
 def test_rs_equals_the_duality_bound(kind, K):
     rs, rdt = (cp.capacity(kind(K), method) for method in ("rs", "rdt"))

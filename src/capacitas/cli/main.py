@@ -10,6 +10,7 @@ import typer
 from capacitas import __version__
 from capacitas.cli.curve import curve
 from capacitas.cli.probability import probability
+from capacitas.cli.reproduce import reproduce
 from capacitas.cli.spectrum import spectrum
 from capacitas.cli.store import export, recheck
 from capacitas.cli.sweep import sweep
@@ -33,6 +34,7 @@ app.command()(train)
 app.command()(sweep)
 app.command()(export)
 app.command()(recheck)
+app.command()(reproduce)
 
 
 def _show_version(asked: bool) -> None:

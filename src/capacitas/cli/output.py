@@ -69,7 +69,7 @@ class Output:
             print("\n\n".join(it.latex() if self.format == "latex" else it.text() for it in report.tables))
         sys.stdout.flush()
         if self.plot and report.draw:
-            _save_plot(self.plot, report.draw)
+            save_plot(self.plot, report.draw)
 
 
 def while_working(message: str) -> AbstractContextManager[object]:
@@ -114,7 +114,8 @@ def _plot_path(text: str) -> Path:
     return path
 
 
-def _save_plot(path: Path, draw: Callable[["Figure"], object]) -> None:
+def save_plot(path: Path, draw: Callable[["Figure"], object]) -> None:
+    """Draw on a new figure, and write it in the format of the path's suffix."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(6.4, 4.0), layout="constrained")

@@ -119,6 +119,9 @@ class Store:
 def for_writing(name: PathLike | None) -> Iterator[Store]:
     """The store at `name`, which is made if need be, and is this run's alone. With None, a temporary one."""
     path = None if name is None else writable_path("store", name)
+    # SQLite would take a file of one byte for an empty one, and overwrite it.
+    if path is not None and path.exists() and path.stat().st_size == 1:
+        raise _foreign(name)
     with _explained(name), ExitStack() as stack:
         if path is not None:
             stack.enter_context(_claimed(path, name))
