@@ -21,4 +21,5 @@ bound = results("theory tree-committee --hidden 3 --method rdt --digits 20 --plo
 assert bound["enclosure"][0].startswith("4.0251918806373103701"), bound
 assert Path("plot.png").stat().st_size > 0
 assert results("train perceptron --inputs 20 --load 1 --trainer least-action")["outcome"] == "stored"
+assert results("sweep perceptron --inputs 10 --instances 10 --workers 2")["thresholds"]
 print("The installed package works.")

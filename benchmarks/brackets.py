@@ -12,7 +12,8 @@ def main() -> None:
         print(
             f"{machine.name:15} K = {machine.hidden} {inputs:4} inputs  "
             f"{reached.load:.3f} ({reached.low:.3f} to {reached.high:.3f})  "
-            f"{predicted.method} {predicted.per_weight:.4f} ± {predicted.error:.0e}  {ceiling.method} {ceiling.per_weight:.6f}",
+            f"{predicted.method} {predicted.per_weight:.4f} ± {predicted.error:.0e}  "
+            f"{ceiling.method} {ceiling.per_weight:.6f}",
             flush=True,
         )
 

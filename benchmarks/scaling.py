@@ -44,7 +44,7 @@ def memory(folder: Path) -> None:
         script = MEMORY.format(half=trials // 2, store=str(store))
         peak = int(subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout)
         print(
-            f"{trials:>9,} trials: the coordinator peaks at {peak / 1024:.1f} MiB; the store is {store.stat().st_size / 1e6:.1f} MB"
+            f"{trials:>9,} trials: peak {peak / 1024:.1f} MiB, and a store of {store.stat().st_size / 1e6:.1f} MB"
         )
 
 
