@@ -15,7 +15,7 @@ from capacitas.experiments.trials import Job, Place, Settings, run_job
 MACHINE, INPUTS, PATTERNS, TRIALS = cp.Committee(3), 150, 600, 600
 MEMORY = """
 import resource, capacitas as cp
-cp.sweep(cp.Perceptron(), inputs=2, loads=[1, 3], instances={half}, workers=2, store={store!r})
+cp.sweep(cp.Perceptron(), inputs=1, loads=[1, 2], instances={half}, workers=2, store={store!r})
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
@@ -43,9 +43,7 @@ def memory(folder: Path) -> None:
         store = folder / f"{trials}.db"
         script = MEMORY.format(half=trials // 2, store=str(store))
         peak = int(subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout)
-        print(
-            f"{trials:>9,} trials: peak {peak / 1024:.1f} MiB, and a store of {store.stat().st_size / 1e6:.1f} MB"
-        )
+        print(f"{trials:>9,} trials: peak {peak / 1024:.1f} MiB, and a store of {store.stat().st_size / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ from capacitas.model.patterns import pattern_count
 LOADS_WORTH = 6
 HIGHEST_OVER_CEILING = 2.0
 
-_FIRST_WEIGHTS, _FIRST_WEIGHTS_OF_ONE_UNIT, _LEAST_PER_UNIT = 72, 50, 8
-_WORK = 9e10
+_FIRST_WEIGHTS, _FIRST_WEIGHTS_OF_ONE_UNIT, _LEAST_PER_UNIT = 72, 50, 4
+_WORK = 1.3e11
 _OFFSETS = (0, -1, 1, -2, 2, -1, 1, 0)
 _WIDTHS = np.geomspace(0.002, 0.3, 12)[:, None]
 
@@ -34,9 +34,9 @@ def step_cost(machine: Machine, inputs: int) -> float:
 
 
 def default_instances(machine: Machine, sizes: list[int], steps: int, load: float, is_convex: bool) -> int:
-    """As many instances a load as take about a minute on two cores, but from 10 to 100."""
+    """As many instances a load as take about a minute on two cores, but from 5 to 100."""
     work = load * sum(step_cost(machine, inputs) * (inputs if is_convex else steps) for inputs in sizes)
-    return min(max(round(_WORK / work), 10), 100)
+    return min(max(round(_WORK / work), 5), 100)
 
 
 class Search:

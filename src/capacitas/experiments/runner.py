@@ -29,25 +29,23 @@ class Runner:
         """The outcomes of these instances at each place, running those that have none yet."""
         # The dearest go first, so that a round does not end on one long trial.
         places = sorted(wanted, key=lambda it: (-it.inputs, -it.patterns))
-        lacking = {place: sum(1 for _ in self._missing(place, wanted[place])) for place in places}
+        lacking = 0
         for place in places:
-            reused = len(wanted[place]) - lacking[place]
+            reused = self._store.count(place, wanted[place], with_weights=self._keep_weights)
+            lacking += len(wanted[place]) - reused
             self._meter.advance(reused, reused * work_of(place), is_free=True)
 
         def jobs() -> Iterator[Job]:
-            left = sum(lacking.values())
+            left = lacking
             for place in places:
-                missing = self._missing(place, wanted[place])
+                missing = self._store.missing(place, wanted[place], with_weights=self._keep_weights)
                 while instances := tuple(islice(missing, self._job_size(place, left))):
                     left -= len(instances)
                     yield Job(place, instances, self._keep_weights)
 
-        if any(lacking.values()):
+        if lacking:
             self._workers.run(jobs(), self._record, self._wait)
         return {place: self._store.tally(place, instances) for place, instances in wanted.items()}
-
-    def _missing(self, place: Place, instances: range) -> Iterator[int]:
-        return self._store.missing(place, instances, with_weights=self._keep_weights)
 
     def _job_size(self, place: Place, left: int) -> int:
         seconds = self._seconds.get((place.settings.trainer, place.inputs), _JOB_SECONDS)

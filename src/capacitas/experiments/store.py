@@ -36,6 +36,7 @@ CREATE TABLE trials (
 COMMIT;
 """
 _AT_PLACE = "FROM trials WHERE settings = ? AND inputs = ? AND patterns = ? AND instance >= ? AND instance < ?"
+_COMPLETE = " AND (weights IS NOT NULL OR errors > 0)"
 _PAGE = 4096
 _COMMIT_SECONDS, _BUSY_SECONDS = 0.5, 20
 
@@ -51,11 +52,15 @@ class Store:
 
     def missing(self, place: Place, instances: range, *, with_weights: bool) -> Iterator[int]:
         """The instances that have yet to be run; also, `with_weights`, those stored without keeping them."""
-        condition = " AND (weights IS NOT NULL OR errors > 0)" * with_weights
+        condition = _COMPLETE * with_weights
         for start in instances[::_PAGE]:
             page = range(start, min(start + _PAGE, instances.stop))
             present = {number for (number,) in self._select(f"SELECT instance {_AT_PLACE}{condition}", place, page)}
             yield from (number for number in page if number not in present)
+
+    def count(self, place: Place, instances: range, *, with_weights: bool) -> int:
+        """How many of these instances are not `missing`."""
+        return int(self._select(f"SELECT count(*) {_AT_PLACE}{_COMPLETE * with_weights}", place, instances)[0][0])
 
     def add(self, place: Place, results: Sequence[Result]) -> None:
         """Record finished trials."""

@@ -23,6 +23,7 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     require_some([sweep], Sweep)
     ax = ax or new_axes()
     fits = {(it.trainer, it.inputs): it for it in sweep.thresholds}
+    shown_loads = [result.per_weight for result, _ in _theory(sweep)]
     is_cover = sweep.machine.hidden == 1 and sweep.ensemble == "gaussian"
     for index, (trainer, inputs) in enumerate(dict.fromkeys((it.trainer, it.inputs) for it in sweep.points)):
         points = [it for it in sweep.points if (it.trainer, it.inputs) == (trainer, inputs)]
@@ -30,8 +31,9 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
         loads, counts = np.array([(it.load, it.instances) for it in points]).T
         fractions = np.array([it.stored for it in points]) / counts
         bars = np.abs(np.array([(it.low, it.high) for it in points]).T - fractions)
-        # The few trials that only looked for the transition are drawn faintly.
+        # The few trials that only looked for the transition are drawn faintly, and may fall outside the view.
         is_main = counts >= counts.max() / 5
+        shown_loads += list(loads[is_main])
         label = f"{trainer}, {inputs} inputs"
         ax.errorbar(
             loads[is_main], fractions[is_main], bars[:, is_main], fmt=marker, color=colour, ms=4, lw=0.9, label=label
@@ -47,7 +49,8 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
             ax.plot(smooth, sigmoid.fraction(smooth), color=colour, lw=1)
     for result, style in _theory(sweep):
         ax.axvline(result.per_weight, color="0.15", lw=1.1, ls=style, label=_label(result))
-    ax.set_ylim(-0.04, 1.04)
+    margin = 0.12 * (max(shown_loads) - min(shown_loads)) or 0.1
+    ax.set(xlim=(min(shown_loads) - margin, max(shown_loads) + margin / 2), ylim=(-0.04, 1.04))
     return finish(ax, _title(sweep), "patterns per weight", "fraction stored")
 
 
@@ -60,16 +63,20 @@ def plot_thresholds(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     widest = 1 / min(it.inputs for it in sweep.thresholds)
     trainers = list(dict.fromkeys(it.trainer for it in sweep.thresholds))
     for index, trainer in enumerate(trainers):
-        own, (colour, marker) = [it for it in sweep.thresholds if it.trainer == trainer], _look(index)
+        own, colour = [it for it in sweep.thresholds if it.trainer == trainer], COLOURS[-index % len(COLOURS)]
         bars = [[it.load - it.low for it in own], [it.high - it.load for it in own]]
         label = f"{trainer} ({', '.join(dict.fromkeys(it.standing for it in own))})"
-        ax.errorbar([1 / it.inputs for it in own], [it.load for it in own], bars, fmt=marker, color=colour, label=label)
+        ax.errorbar(
+            [1 / it.inputs for it in own], [it.load for it in own], bars, fmt="o", color=colour, ms=4, label=label
+        )
     for limit in sweep.extrapolations:
-        colour = _look(trainers.index(limit.trainer.split(", ")[-1]))[0]
+        colour = COLOURS[-trainers.index(limit.trainer.split(", ")[-1]) % len(COLOURS)]
         ax.plot([0, widest], [limit.load, limit.load + limit.slope * widest], color=colour, lw=1)
         label = f"limit: {limit.low:.2f} to {limit.high:.2f}"
-        ax.errorbar(0, limit.load, limit.high - limit.load, fmt="o", color=colour, mfc="white", label=label)
+        ax.errorbar(0, limit.load, limit.high - limit.load, fmt="o", color=colour, ms=4, mfc="white", label=label)
     for result, style in _theory(sweep):
+        if result not in (sweep.prediction, sweep.ceiling):
+            continue
         ax.axhline(result.per_weight, color="0.15", lw=1.1, ls=style, label=_label(result))
     ax.set_xlim(-0.06 * widest, 1.08 * widest)
     ax.locator_params(axis="x", nbins=4)
