@@ -10,7 +10,7 @@ demo: $(VENV)/.has-core
 	$(BIN)/capacitas theory tree-committee --hidden 1,3,5,7
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -115,14 +115,18 @@ class Meter:
 
     def __init__(self, name: str, total: int, work: float) -> None:
         self._loop, self._work_left, self._work_done = Loop(name, 0, total), work, 0.0
-        self._started, self.display = time.monotonic(), _DISPLAY.get()
+        self._started: float | None = None
+        self.display = _DISPLAY.get()
         self.depth = len(self.display.loops) if self.display else 0
 
     def advance(self, count: int, work: float, *, is_free: bool = False, remark: str | None = None) -> None:
         """Count things as done. Those that came free say nothing about the pace."""
         self._work_left -= work
-        self._work_done += 0 if is_free else work
-        if remark is None and self._work_done:
+        if work and not is_free:
+            # The first result has paid for starting workers and compiling, so the clock starts with it.
+            self._work_done += 0 if self._started is None else work
+            self._started = self._started or time.monotonic()
+        if remark is None and self._started and self._work_done:
             seconds = max(round((time.monotonic() - self._started) * self._work_left / self._work_done), 0)
             remark = f"about {timedelta(seconds=min(seconds, 10**10))} left"
         self._loop = self._loop._replace(done=self._loop.done + count, remark=remark or "")

@@ -42,9 +42,14 @@ def test_a_clean_step_gives_the_whole_gap():
     assert fit.load == pytest.approx((math.sqrt(6), 2, 3), abs=0.01)
 
 
+def test_one_mixed_load_is_not_taken_for_the_threshold():
+    fit = fit_threshold([1, 2.5, 4], [100, 12, 0], [100] * 3)
+    assert fit.load.low < 1.9 < fit.load.value < 2.3 < fit.load.high
+
+
 @pytest.mark.parametrize(
     ("stored", "reason"),
-    [([9, 8, 6], "lies higher"), ([4, 1, 0], "lies lower"), ([0, 5, 10], "does not fall"), ([6, 5, 4], "too few")],
+    [([9, 8, 6], "try higher"), ([4, 1, 0], "try lower"), ([0, 5, 10], "does not fall"), ([6, 5, 4], "too few")],
 )
 def test_no_threshold_without_a_transition(stored, reason):
     assert reason in fit_threshold([1, 2, 3], stored, [10] * 3)

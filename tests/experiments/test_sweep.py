@@ -81,7 +81,7 @@ def test_a_grid_that_misses_the_transition_says_so(run):
     line = "sweep perceptron --inputs 20 --load 0.5,1 --instances 5 --workers 1"
     document = json.loads(run(line + " --format json --plot p.svg").out)
     assert (document["thresholds"], document["bracket"]["reached"]) == ([], None)
-    assert "lies higher" in document["missed"][0]["reason"]
+    assert "try higher" in document["missed"][0]["reason"]
     assert "No threshold for exact at 20 inputs" in run(line).out
 
 
@@ -185,6 +185,7 @@ def _newer(path):
         (lambda path: path.write_bytes(FIXTURE.read_bytes()[:-5000]), "is damaged"),
         (lambda path: path.write_bytes(FIXTURE.read_bytes()[:-4096] + bytes(4096)), "is damaged"),
         (lambda path: path.write_bytes(b"undecidee".join(FIXTURE.read_bytes().rsplit(b"undecided", 1))), "is damaged"),
+        (lambda path: path.write_bytes(FIXTURE.read_bytes().replace(b"PRIMARY", b"PRIMIRY", 1)), "is damaged"),
         (_newer, "format version 2 and this release reads 1"),
     ],
 )

@@ -35,7 +35,8 @@ def test_a_method_answers_or_says_why_not(machine, method):
     assert (entry.machine, entry.method, entry.enclosure) == (machine, method, None)
     assert type(entry.per_weight) is type(entry.error) is float
     assert 0 <= entry.error <= (1e-10 if entry.standing.is_ceiling else 1e-3) * entry.per_weight
-    assert entry.above_ceiling == (entry.per_weight - entry.error > default_survey(machine).tightest.per_weight + 1e-9)
+    is_higher = entry.per_weight - entry.error > default_survey(machine).tightest.per_weight + 1e-9
+    assert entry.above_ceiling == (is_higher and not entry.standing.is_ceiling)
     assert entry.above_ceiling == ("above ceiling" in str(entry)) == ("above ceiling" in entry._repr_html_())
     assert entry.per_input == entry.per_weight * (machine.hidden if machine.wiring == "full" else 1)
     assert entry.references

@@ -119,7 +119,7 @@ def test_the_exact_sum_approaches_the_reduced_equations(wiring, widths):
 
     misses = np.array([abs(numbers(K, False) / numbers(K, True) - 1).max() for K in widths])
     assert misses[0] > misses[1] > misses[2]
-    assert misses[2] < 1 / widths[2]
+    assert misses[2] * widths[2] == pytest.approx(misses[1] * widths[1], rel=0.25)
 
 
 def test_the_reduced_equations_count_ties():

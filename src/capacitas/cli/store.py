@@ -53,7 +53,7 @@ def _record(trial: "Trial") -> dict[str, object]:
 
 
 def recheck(store: StoreFile, output_format: Format = "table") -> None:
-    """Check the weights that a sweep kept against their instances. Exits 1 if any fail."""
+    """Check the weights that a sweep kept against their instances. Exits 1 unless all are confirmed."""
     output = Output(output_format, None)
 
     import capacitas as cp
@@ -61,5 +61,5 @@ def recheck(store: StoreFile, output_format: Format = "table") -> None:
     with while_working("Rechecking"):
         found = cp.recheck(store)
     output.write(Report(found._tables(), [asdict(found)], list(asdict(found)), document=asdict(found)))
-    if found.refuted or found.unreproducible:
+    if found.refuted or found.unreproducible or found.without_weights:
         raise typer.Exit(1)

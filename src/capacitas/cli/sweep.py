@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, fields
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -13,6 +12,7 @@ from capacitas.cli.options import Bias, Ensemble, Format, MachineName, OneWidth,
 from capacitas.cli.output import Output, Report
 from capacitas.cli.theory import capacity_record
 from capacitas.errors import BadInputError
+from capacitas.files import writable_path
 from capacitas.progress import showing
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def sweep(
     """Measure the load at which half of all random instances are stored."""
     chosen = options.parse_machine(machine, hidden, bias=bias)
     output = Output(output_format, plot)
-    if store is not None and output.plot is not None and output.plot.resolve() == Path(store).resolve():
+    if store and output.plot and writable_path("store", store) == writable_path("plot", output.plot):
         raise BadInputError("--plot would overwrite --store; name two files")
     counts = {"instances": instances, "max_steps": max_steps, "workers": workers}
     given: dict[str, Any] = {
@@ -81,7 +81,7 @@ def sweep(
             columns=[*about, *(field.name for field in fields(cp.SweepPoint))],
             draw=partial(_draw, found),
             document=about | _document(found),
-            remarks=miss_remarks(found),
+            remarks=[*miss_remarks(found), *found.notes],
         )
     )
 

@@ -69,9 +69,9 @@ def fit_threshold(loads: Sequence[float], stored: Sequence[int], trials: Sequenc
     x, wins, total = np.log(loads), np.array(stored, dtype=float), np.array(trials, dtype=float)
     above, below = x[2 * wins > total], x[2 * wins < total]
     if not len(above):
-        return "no load had more than half stored, so the transition lies lower"
+        return "no load had more than half stored; try lower loads"
     if not len(below):
-        return "no load had fewer than half stored, so the transition lies higher"
+        return "no load had fewer than half stored; try higher loads"
     if above.min() > below.max():
         return "the fraction stored does not fall with the load"
 
@@ -97,11 +97,12 @@ def fit_threshold(loads: Sequence[float], stored: Sequence[int], trials: Sequenc
             rows = np.hstack([rows, _profile(finer, x, wins, total)])
             rows = rows[:, rows[0].argsort()]
 
-    centre, _, width, link = rows[:, best]
-    if above.max() < below.min() and np.all(wins * (total - wins) == 0):
-        # Every centre in the gap fits perfectly.
-        centre, width, link = (above.max() + below.min()) / 2, (below.min() - above.max()) / 10, 0
+    # On a coarse grid the floor is level and its lowest spot means nothing, so the likelihood's median is taken.
     low, high = centres[inside[0] - 1], centres[inside[-1] + 1]
+    edges = np.linspace(low, high, 34)
+    losses = _profile((edges[1:] + edges[:-1]) / 2, x, wins, total)[1]
+    mass = np.r_[0, np.exp((losses.min() - losses) / dispersion).cumsum()]
+    centre, _, width, link = _profile(np.interp([mass[-1] / 2], mass, edges), x, wins, total)[:, 0]
     return Sigmoid(Interval(math.exp(centre), math.exp(low), math.exp(high)), float(width), list(_LINKS)[int(link)])
 
 
@@ -141,4 +142,4 @@ def extrapolate(inputs: Sequence[int], thresholds: Sequence[Interval]) -> tuple[
     (slope, limit), covariance = np.polyfit(x, y, 1, w=1 / errors, cov="unscaled")
     misfit, spare = float((((limit + slope * x - y) / errors) ** 2).sum()), len(x) - 2
     reach = Z * math.sqrt(covariance[1, 1] * (misfit / spare if chdtrc(spare, misfit) < _MISFIT else 1))
-    return Interval(float(limit), float(limit - reach), float(limit + reach)), float(slope)
+    return Interval(float(limit), max(float(limit - reach), 0.0), float(limit + reach)), float(slope)

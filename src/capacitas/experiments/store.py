@@ -38,6 +38,9 @@ COMMIT;
 _AT_PLACE = "FROM trials WHERE settings = ? AND inputs = ? AND patterns = ? AND instance >= ? AND instance < ?"
 _COMPLETE = " AND (weights IS NOT NULL OR errors > 0)"
 _PAGE = 4096
+_CAUSES = {sqlite3.SQLITE_BUSY: "another program holds it"} | dict.fromkeys(
+    (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR), "the disk may be full"
+)
 _COMMIT_SECONDS, _BUSY_SECONDS = 0.5, 20
 
 
@@ -145,9 +148,12 @@ def for_writing(name: PathLike | None) -> Iterator[Store]:
 @contextmanager
 def for_reading(name: PathLike) -> Iterator[Store]:
     """The store at `name`, which a sweep may be writing."""
-    path = Path(name).expanduser().resolve()
-    if not path.is_file():
-        raise BadInputError(f"there is no store at {str(name)!r}")
+    try:
+        path = Path(name).expanduser().resolve()
+        path.open("rb").close()
+    except (OSError, RuntimeError, TypeError, ValueError) as failure:
+        cause = getattr(failure, "strerror", None) or failure
+        raise BadInputError(f"there is no store at {str(name)!r} ({cause})") from failure
     # Not read-only: SQLite must be free to undo the half-written transaction of a killed run.
     with _explained(name), closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as connection:
         _check(connection, name)
@@ -173,6 +179,9 @@ def _check(connection: sqlite3.Connection, name: PathLike | None) -> None:
         )
     if (verdict := pragma("integrity_check(1)")) != "ok":
         raise _damaged(name, verdict)
+    tables = connection.execute("SELECT sql FROM sqlite_master WHERE name IN ('settings', 'trials')").fetchall()
+    if len(tables) != 2 or not all(f"\n{definition};" in _SCHEMA for (definition,) in tables):
+        raise _damaged(name, "its tables are not those of its format")
 
 
 @contextmanager
@@ -206,7 +215,7 @@ def _explained(name: PathLike | None) -> Iterator[None]:
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
             raise _damaged(name, failure) from failure
         place = "the temporary store" if name is None else f"the store {str(name)!r}"
-        cause = "another program holds it" if code == sqlite3.SQLITE_BUSY else "the disk may be full"
+        cause = _CAUSES.get(code, "it or its folder cannot be written")
         resuming = " The trials saved so far are kept, and the same command resumes from them." * (name is not None)
         raise RunError(f"cannot use {place} ({failure}): {cause}.{resuming}") from failure
     except UnicodeDecodeError as failure:

@@ -38,6 +38,10 @@ def summarise(series: Series, tallies: Tallies, bound: Capacity, versions: set[s
 
     machine, prediction = settings.machine, _prediction(settings.machine)
     notes = list(prediction.notes) if prediction else []
+    if settings.ensemble != "gaussian":
+        notes.append("The prediction is that for Gaussian patterns. Only the counting bound is proved for these.")
+    if machine.bias and machine.hidden > 1:
+        notes.append("With a bias there is no prediction, and only the counting bound is proved.")
     if versions != {__version__}:
         notes.append(
             f"These trials were run by capacitas {', '.join(sorted(versions))}; trainers may differ by release."

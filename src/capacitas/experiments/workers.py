@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from multiprocessing import resource_tracker
 from typing import Any
 
 from capacitas.checks import shown
@@ -89,7 +90,15 @@ class LocalWorkers(_Pool):
         self._executor = ProcessPoolExecutor(
             self.slots, initializer=_serve, initargs=(os.getpid(),), env=dict.fromkeys(_THREAD_SETTINGS, "1")
         )
-        return self._executor.submit(run_job, job)
+        if os.name != "posix":
+            return self._executor.submit(run_job, job)
+        # The workers start now and inherit the mask, which shields them until they can ignore Ctrl-C themselves.
+        resource_tracker.ensure_running()
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            return self._executor.submit(run_job, job)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
     def _is_lost(self, failure: BaseException) -> bool:
         return isinstance(failure, BrokenExecutor)

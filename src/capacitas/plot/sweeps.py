@@ -65,15 +65,15 @@ def plot_thresholds(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     for index, trainer in enumerate(trainers):
         own, colour = [it for it in sweep.thresholds if it.trainer == trainer], COLOURS[-index % len(COLOURS)]
         bars = [[it.load - it.low for it in own], [it.high - it.load for it in own]]
-        label = f"{trainer} ({', '.join(dict.fromkeys(it.standing for it in own))})"
+        label = f"{trainer}, thresholds ({', '.join(dict.fromkeys(it.standing for it in own))})"
         ax.errorbar(
-            [1 / it.inputs for it in own], [it.load for it in own], bars, fmt="o", color=colour, ms=4, label=label
+            [1 / it.inputs for it in own], [it.load for it in own], bars, fmt="X", color=colour, ms=5, label=label
         )
     for limit in sweep.extrapolations:
         colour = COLOURS[-trainers.index(limit.trainer.split(", ")[-1]) % len(COLOURS)]
         ax.plot([0, widest], [limit.load, limit.load + limit.slope * widest], color=colour, lw=1)
-        label = f"limit: {limit.low:.2f} to {limit.high:.2f}"
-        ax.errorbar(0, limit.load, limit.high - limit.load, fmt="o", color=colour, ms=4, mfc="white", label=label)
+        label = f"{limit.trainer}, limit: {limit.low:.2f} to {limit.high:.2f} ({limit.standing})"
+        ax.errorbar(0, limit.load, limit.high - limit.load, fmt="X", color=colour, ms=6, mfc="white", label=label)
     for result, style in _theory(sweep):
         if result not in (sweep.prediction, sweep.ceiling):
             continue
@@ -126,4 +126,5 @@ def _label(result: Capacity) -> str:
 
 
 def _title(sweep: Sweep) -> str:
-    return f"The {sweep.machine.title}, K = {sweep.machine.hidden}"
+    patterns = f", on {sweep.ensemble} patterns" * (sweep.ensemble != "gaussian")
+    return f"The {sweep.machine.title}, K = {sweep.machine.hidden}" + ", with bias" * sweep.machine.bias + patterns

@@ -56,7 +56,7 @@ def product_mode_rule(hidden: int, nodes: float) -> ModeRule:
         directions = np.sort(math.sqrt(2 / 3) * np.cos(angles + 2 * math.pi / 3 * np.arange(3)[:, None]), axis=0)
     radius, angle, total = np.indices((len(radii), len(angular_weights), len(sums))).reshape(3, -1)
     weights = radial_weights[radius] * angular_weights[angle] * sum_weights[total]
-    kept = weights > 1e-12 * weights.sum()
+    kept = weights > 1e-9 * weights.mean()
     across, along = radii[radius] * directions[:, angle], sums[total] / math.sqrt(hidden)
     return ModeRule(across[:, kept], along[kept], weights[kept] / weights[kept].sum())
 

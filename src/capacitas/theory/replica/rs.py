@@ -12,7 +12,7 @@ from capacitas.numerics import balls
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import log_density, sobol_points
 from capacitas.numerics.quadrature import Floats, integrate_over_decades
-from capacitas.numerics.replicates import Resolution, stationary_value
+from capacitas.numerics.replicates import SCRAMBLINGS, Resolution, stationary_value
 from capacitas.theory.method import Method, Solution, Standing
 from capacitas.theory.replica import ensemble, sources, votes
 from capacitas.theory.replica.full_average import (
@@ -94,14 +94,16 @@ def _full_limit(machine: Machine, effort: int) -> Solution:
     # A parity machine starts off c = 0, so that landing there is a finding.
     first_norm = (1 if machine.can_tie else 0.25) / K**1.6 if votes.is_vote(machine) else 0.4
     start = [math.log(first_norm), math.log(1.5 * typical_ratio(machine))]
-    log_load, point = stationary_value(build, start, (-1, 1), is_sampled=K > MAX_PRODUCT_HIDDEN, effort=effort)
+    log_load, point = stationary_value(build, start, (-1, 1), is_sampled=True, effort=effort)
     load, norm = math.exp(log_load.value), math.exp(point[0])
     return Solution(Estimate(load, load * log_load.error), parameters={"c": (norm - 1) / (K - 1 + norm)})
 
 
 def _rule(hidden: int, resolution: Resolution) -> ModeRule:
     if hidden <= MAX_PRODUCT_HIDDEN:
-        return product_mode_rule(hidden, (8 if hidden == 2 else 2.5) * resolution.nodes)
+        # Kinks cross this rule, so its error swings with its size. Several sizes stand in for scramblings.
+        stretch = 1 + resolution.seed % SCRAMBLINGS / 32
+        return product_mode_rule(hidden, (6 if hidden == 2 else 2) * stretch * resolution.nodes)
     normals = ndtri(sobol_points(hidden + 1, _SAMPLED_FIELDS / hidden * resolution.samples, resolution.seed))
     across = np.sort(normals[1:] - normals[1:].mean(axis=0), axis=0)
     return ModeRule(across, normals[0] / math.sqrt(hidden), np.full(across.shape[1], 1 / across.shape[1]))
