@@ -32,10 +32,9 @@ def speed(folder: Path) -> None:
     sweep(instances=1, workers=1)
     plain = plain_loop(steps, TRIALS)
     one, two = (seconds(partial(sweep, instances=TRIALS, workers=n, store=folder / f"{n}.db"), 1) for n in (1, 2))
-    busy = {n: sum(trial.seconds for trial in cp.read_trials(folder / f"{n}.db")) for n in (1, 2)}
     print(f"{TRIALS} trials of {1e3 * plain / TRIALS:.0f} ms in a plain loop: {plain:.1f} s")
-    print(f"one worker:  {one:.1f} s, {one / plain - 1:+.1%} on the loop; {1 - busy[1] / one:.1%} is outside training")
-    print(f"two workers: {two:.1f} s, {one / two:.2f} times faster; {1 - busy[2] / 2 / two:.1%} is outside training")
+    print(f"one worker:  {one:.1f} s, {one / plain - 1:+.1%} on the loop")
+    print(f"two workers: {two:.1f} s with their start, {one / two:.2f} times faster")
 
 
 def memory(folder: Path) -> None:

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from capacitas.errors import BadInputError, CapacitasError, ConvergenceError, NotApplicableError, RunError
+from capacitas.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from capacitas.experiments.records import Recheck, Trial, read_trials, recheck
@@ -37,8 +38,6 @@ if TYPE_CHECKING:
     from capacitas.training.driver import train
     from capacitas.training.fit import Fit, Outcome
     from capacitas.training.problem import Budget, Problem
-
-__version__ = "0.1.0"
 
 __all__ = [
     "BadInputError",

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 
-from capacitas import __version__
 from capacitas.experiments import statistics
 from capacitas.experiments.results import Extrapolation, Miss, Reach, Sweep, SweepPoint, Threshold
 from capacitas.experiments.trials import Place, Settings
 from capacitas.model.machines import Machine
 from capacitas.theory.driver import survey
 from capacitas.theory.results import Capacity
+from capacitas.version import __version__
 
 # The settings of each size, under the trainer's name as it was asked for: None for the best at each size.
 Series = Mapping[tuple[str | None, int], Settings]

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from capacitas import __version__
 from capacitas.model.machines import MACHINES, Machine
 from capacitas.model.network import Network
 from capacitas.model.patterns import random_patterns
 from capacitas.training.driver import train
+from capacitas.version import __version__
 
 Instance = tuple[NDArray[np.float64], NDArray[np.float64]]
 
