@@ -20,7 +20,7 @@ def _scaled(inputs: int, patterns: int) -> float:
     return float(np.log(centre(inputs) * inputs / patterns) * np.sqrt(inputs) * 3)
 
 
-# Each is the chance of storing, and the load at which it is one half. The last two are neither of the fitted forms.
+# Each is the chance of storing, and the load at which it is one half. The last is none of the fitted shapes.
 SHAPES: dict[str, tuple[Chance, Callable[[int], float]]] = {
     "Cover's curve": (lambda n, m: float(stats.binom.cdf(n - 1, m - 1, 0.5)), lambda n: 2),
     "logistic": (lambda n, m: special.expit(1.7 * _scaled(n, m)), centre),
