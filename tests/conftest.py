@@ -1,4 +1,5 @@
 import shlex
+import signal
 from typing import NamedTuple
 
 import matplotlib
@@ -7,6 +8,8 @@ from hypothesis import settings
 
 from capacitas.cli.main import main
 
+# A shell's background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
