@@ -86,6 +86,7 @@ def test_a_long_solve_shows_progress_on_stderr_alone(run, monkeypatch, is_termin
     _, out, err = run("curve perceptron --load 1,1.5 --format json")
     assert len(json.loads(out)["results"]) == 2
     assert "loads" in err
+    assert "sizes" in run("probability perceptron --inputs 5 --patterns 9,10").err
 
 
 @pytest.mark.parametrize(

@@ -53,13 +53,13 @@ def probability(
     names = FORMULAS if method is None else [one_of("method", name, FORMULAS) for name in parse_names(method)]
     reasons = {name: FORMULAS[name].objection(chosen) for name in names}
     skipped = [cp.Skipped(chosen, name, reason) for name, reason in reasons.items() if reason]
-    groups = [
-        [cp.probability(chosen, name, inputs=n, patterns=m) for name in names if not reasons[name]]
-        for m in tracked(counts, "sizes")
-    ]
     with showing(True):
-        results = [result for group in groups for result in group]
-        identity = {"machine": chosen.name, "hidden": chosen.hidden}
+        groups = [
+            [cp.probability(chosen, name, inputs=n, patterns=m) for name in names if not reasons[name]]
+            for m in tracked(counts, "sizes")
+        ]
+    results = [result for group in groups for result in group]
+    identity = {"machine": chosen.name, "hidden": chosen.hidden}
     output.write(
         Report(
             tables=[probability_table(chosen, groups, skipped)],
