@@ -84,5 +84,5 @@ def test_the_search_finds_a_transition_anywhere_and_spends_its_instances_there(c
 
 
 def test_default_sizes_give_every_unit_the_same_inputs():
-    assert design.default_sizes(cp.Committee(5), False) == [70, 140, 280]
-    assert design.default_sizes(cp.Committee(3, wiring="full"), False) == [24, 48, 96]
+    assert design.default_sizes(cp.Committee(5)) == [70, 140, 280]
+    assert design.default_sizes(cp.Committee(3, wiring="full")) == [24, 48, 96]

@@ -65,10 +65,7 @@ def parse_positive(name: str, text: str) -> float:
 
 def parse_whole(name: str, text: str, *, least: int = 1, most: int) -> int:
     """A whole number from `least` to `most`, which may be written as 1e6."""
-    try:
-        number = Decimal(text)
-    except InvalidOperation:
-        number = Decimal("nan")
+    number = _decimal_or_nan(text)
     # The exponent is looked at first, so that 1e999999999 is never expanded.
     is_whole = number.is_finite() and abs(number.adjusted()) < 100 and number == int(number)
     return whole_number(name, int(number) if is_whole else text.strip(), least=least, most=most)
@@ -105,11 +102,15 @@ def parse_reals(name: str, text: str) -> list[float]:
     return list(dict.fromkeys(map(float, values)))
 
 
-def _parse_decimal(name: str, text: str) -> Decimal:
+def _decimal_or_nan(text: str) -> Decimal:
     try:
-        number = Decimal(text)
+        return Decimal(text)
     except InvalidOperation:
-        number = Decimal("nan")
+        return Decimal("nan")
+
+
+def _parse_decimal(name: str, text: str) -> Decimal:
+    number = _decimal_or_nan(text)
     if not number.is_finite() or abs(number.adjusted()) > 100:
         raise BadInputError(f"{name} {shown(text.strip())} is not a number; write a list as 1,2.5 or 0.5:6:0.25")
     return number

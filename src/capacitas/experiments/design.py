@@ -20,9 +20,9 @@ _OFFSETS = (0, -1, 1, -2, 2, -1, 1, 0)
 _WIDTHS = np.geomspace(0.002, 0.3, 12)[:, None]
 
 
-def default_sizes(machine: Machine, is_convex: bool) -> list[int]:
+def default_sizes(machine: Machine) -> list[int]:
     """Three numbers of inputs, each twice the last."""
-    weights = _FIRST_WEIGHTS_OF_ONE_UNIT if is_convex else _FIRST_WEIGHTS
+    weights = _FIRST_WEIGHTS_OF_ONE_UNIT if machine.is_convex else _FIRST_WEIGHTS
     per_unit = max(round(weights / machine.hidden), _LEAST_PER_UNIT)
     return [factor * per_unit * machine.hidden // machine.weights_per_input for factor in (1, 2, 4)]
 
@@ -33,9 +33,9 @@ def step_cost(machine: Machine, inputs: int) -> float:
     return weights * (weights + 30 * machine.hidden + machine.hidden**2)
 
 
-def default_instances(machine: Machine, sizes: list[int], steps: int, load: float, is_convex: bool) -> int:
+def default_instances(machine: Machine, sizes: list[int], steps: int, load: float) -> int:
     """As many instances a load as take about a minute on two cores, but from 5 to 100."""
-    work = load * sum(step_cost(machine, inputs) * (inputs if is_convex else steps) for inputs in sizes)
+    work = load * sum(step_cost(machine, inputs) * (inputs if machine.is_convex else steps) for inputs in sizes)
     return min(max(round(_WORK / work), 5), 100)
 
 

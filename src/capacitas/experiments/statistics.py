@@ -109,7 +109,7 @@ def fit_threshold(loads: Sequence[float], stored: Sequence[int], trials: Sequenc
 def _profile(centres: Floats, x: Floats, wins: Floats, total: Floats) -> Floats:
     """Rows of the centres, minus the log likelihood of the best curve through each, and that curve's width and link.
 
-    It is one golden-section search over all centres and links at once, which is ten times faster than SciPy's on each.
+    It is one golden-section search over all centres and links at once; SciPy's takes one at a time.
     """
 
     def loss(log_widths: Floats) -> Floats:

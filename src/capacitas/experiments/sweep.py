@@ -19,7 +19,7 @@ from capacitas.model.patterns import ENSEMBLES, check_entries, pattern_count
 from capacitas.progress import metered, showing
 from capacitas.theory.driver import capacity, ceiling
 from capacitas.training.driver import MAX_STEPS, check_size
-from capacitas.training.registry import TRAINERS, best_trainer, check_trainer, is_convex
+from capacitas.training.registry import TRAINERS, best_trainer, check_trainer
 
 DEFAULT_STEPS = 10_000
 MAX_SIZES, MAX_POINTS, MAX_INSTANCES = 100, 10_000, 10**9
@@ -49,7 +49,7 @@ def sweep(
     require_machine(machine)
     check_size(machine, 1, machine.hidden if machine.is_tree else 1)
     if inputs is None:
-        inputs = design.default_sizes(machine, is_convex(machine))
+        inputs = design.default_sizes(machine)
     sizes = sorted({machine.checked_inputs(size) for size in listed("inputs", inputs, most=MAX_SIZES)})
     names = (
         [None] if trainer is None else [one_of("trainer", it, TRAINERS) for it in listed("trainer", trainer, most=99)]
@@ -69,7 +69,7 @@ def sweep(
             check_trainer(chosen, machine, most, size)
             series[name, size] = Settings(machine, chosen, *common, checked_seed(seed))
     if instances is None:
-        instances = design.default_instances(machine, sizes, common[0], bound.per_weight, is_convex(machine))
+        instances = design.default_instances(machine, sizes, common[0], bound.per_weight)
     instances = whole_number("instances", instances, least=1, most=MAX_INSTANCES)
     _check_running(store, keep_weights, workers, scheduler)
 

@@ -67,6 +67,11 @@ class Machine(ABC):
         """Whether nonzero fields can leave the output undecided."""
         return False
 
+    @property
+    def is_convex(self) -> bool:
+        """Whether every unit must be right, so that each is a perceptron and the solutions form one convex cell."""
+        return self.hidden == 1
+
     def checked_inputs(self, inputs: int) -> int:
         """`inputs` as an int, if that many give every unit at least one."""
         whole_number("hidden, at a finite size,", self.hidden, least=1, most=MAX_INPUTS)
@@ -200,6 +205,10 @@ class Committee(_Layered):
     @property
     def can_tie(self) -> bool:
         return self.hidden % 2 == 0
+
+    @property
+    def is_convex(self) -> bool:
+        return self.majority == self.hidden
 
     def _rule(self, signs: NDArray[np.int8]) -> NDArray[np.int8]:
         plus, minus = ((signs == label).sum(axis=1) >= self.majority for label in (1, -1))

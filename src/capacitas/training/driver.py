@@ -19,7 +19,7 @@ from capacitas.training.exact.rounding import sure_errors
 from capacitas.training.fit import Fit, Outcome
 from capacitas.training.interrupts import interruptibly
 from capacitas.training.problem import Budget, Doubles, Problem
-from capacitas.training.registry import TRAINERS, Findings, best_trainer, is_convex, trainer_named
+from capacitas.training.registry import TRAINERS, Findings, best_trainer, trainer_named
 
 OwnTrainer = Callable[[Problem], ArrayLike | Iterator[ArrayLike]]
 
@@ -65,7 +65,7 @@ def train(
             return _judge(problem, name, trainer_named(name, problem), started)
 
     # A small linear program compiles nothing and is never long in LAPACK, and a thread would slow it noticeably.
-    is_quick = name == "exact" and is_convex(problem.machine) and X.size <= 10**6
+    is_quick = name == "exact" and problem.machine.is_convex and X.size <= 10**6
     return run() if is_quick else interruptibly(run, budget.cancel)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 
 from capacitas.errors import NotApplicableError
-from capacitas.model.machines import Committee, Machine
+from capacitas.model.machines import Machine
 from capacitas.training.certificates import GaveUp, Impossible
 from capacitas.training.problem import Doubles, Problem
 
@@ -29,14 +29,9 @@ MAX_SEARCHED_WEIGHTS = 100
 MAX_SEARCHED_PATTERNS = 10_000
 
 
-def is_convex(machine: Machine) -> bool:
-    """Whether every unit must be right, so that each is a perceptron of its own."""
-    return machine.hidden == 1 or (isinstance(machine, Committee) and machine.majority == machine.hidden)
-
-
 def best_trainer(machine: Machine, patterns: int, inputs: int) -> str:
     """The id of the trainer most likely to reach a verdict."""
-    if is_convex(machine):
+    if machine.is_convex:
         return "exact"
     is_small = _weights(machine, inputs) <= _MOST_WEIGHTS_WORTH_SEARCHING and patterns <= MAX_SEARCHED_PATTERNS
     return "tap-and-exact" if is_small else "tap"
@@ -45,7 +40,7 @@ def best_trainer(machine: Machine, patterns: int, inputs: int) -> str:
 def check_trainer(name: str, machine: Machine, patterns: int, inputs: int) -> None:
     """Refuse a problem that this trainer cannot take."""
     is_too_large = _weights(machine, inputs) > MAX_SEARCHED_WEIGHTS or patterns > MAX_SEARCHED_PATTERNS
-    if TRAINERS[name].startswith("exact.") and is_too_large and not is_convex(machine):
+    if TRAINERS[name].startswith("exact.") and is_too_large and not machine.is_convex:
         raise NotApplicableError(
             f"the complete search takes at most {MAX_SEARCHED_WEIGHTS} weights and {MAX_SEARCHED_PATTERNS:,} "
             f"patterns, not {_weights(machine, inputs):,} and {patterns:,}; use the trainer 'tap'"

@@ -9,7 +9,7 @@ from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.replicates import Resolution
 from capacitas.numerics.roots import find_root_from
 from capacitas.theory.method import Method, Solution, Standing
-from capacitas.theory.replica import ensemble, rs, sources, votes
+from capacitas.theory.replica import ensemble, rs, sources
 from capacitas.theory.replica.ensemble import Ensemble
 from capacitas.theory.replica.phases import Phases
 
@@ -58,7 +58,7 @@ def _entropy_at(phases: Phases, resolution: Resolution, order: float) -> float:
 
 def capacity(machine: Machine, effort: int = 1) -> Solution:
     """The zero, in the phase that prevails there."""
-    if votes.has_one_cell(machine):
+    if machine.is_convex:
         return replace(rs.capacity(machine), notes=(_ONE_CELL,))
     solved = Ensemble(machine, effort=effort)
     load, is_jump = zero(solved)
@@ -79,7 +79,7 @@ def capacity(machine: Machine, effort: int = 1) -> Solution:
 
 
 def _is_slow(machine: Machine) -> bool:
-    return machine.hidden <= ensemble.widest_summed(machine) and not votes.has_one_cell(machine)
+    return machine.hidden <= ensemble.widest_summed(machine) and not machine.is_convex
 
 
 METHOD = Method(

@@ -105,11 +105,11 @@ class MomentEquations:
         return np.array(min(points, key=lambda point: self.evaluate(*point)[0].psi))
 
 
-def moments(machine: Machine, load: float, r: float, effort: int = 1) -> list[Moment]:
+def moments(machine: Machine, load: float, r: float) -> list[Moment]:
     """The solution at each of `resolutions`, for a machine with many cells. At r = 0, load × K must exceed 2."""
     point, jacobian, found = MomentEquations(machine, load, r, _ROUGH).search(), None, []
     slack = 1e3 if is_sampled(machine) else 10
-    for resolution in resolutions(is_sampled=is_sampled(machine), effort=effort):
+    for resolution in resolutions(is_sampled=is_sampled(machine)):
         equations = MomentEquations(machine, load, r, resolution)
         if point[0] == -math.inf:
             point[1:] = solve(equations.residuals_at_zero, point[1:], slack=slack).point
@@ -126,7 +126,7 @@ def all_cells_exist(machine: Machine, load: float) -> bool:
 
 def numerous_entropy(machine: Machine, load: float) -> Estimate:
     """N_R, the logarithm of the number of cells, per input."""
-    if votes.has_one_cell(machine) or all_cells_exist(machine, load):
+    if machine.is_convex or all_cells_exist(machine, load):
         ways = sum(math.comb(machine.hidden, count) for run in votes.right_counts(machine) for count in run)
         return combine([load * math.log(ways)] * 2)
     return combine([each.entropy for each in moments(machine, load, 0)])

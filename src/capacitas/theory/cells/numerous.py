@@ -8,7 +8,7 @@ from scipy.special import log_ndtr
 from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import SymmetricRule
 from capacitas.theory.method import Method, Solution, Standing
-from capacitas.theory.replica import clusters, sources, votes
+from capacitas.theory.replica import clusters, sources
 from capacitas.theory.replica.tree_average import average, field_rule
 
 
@@ -31,5 +31,5 @@ METHOD = Method(
     references=sources.of_cells,
     objection=clusters.objection,
     solve=lambda machine, digits: capacity(machine),
-    is_slow=lambda machine: not votes.has_one_cell(machine),
+    is_slow=lambda machine: not machine.is_convex,
 )

@@ -97,7 +97,7 @@ def _events(solved: Ensemble) -> dict[str, Estimate]:
     if solved.scout.has_two:
         events["specialised-appears"] = solved.estimate("first transition", lambda phases, _: phases.birth.load)
         events["phases-cross"] = solved.estimate("second transition", lambda phases, _: phases.crossing.load)
-    if not votes.has_one_cell(machine):
+    if not machine.is_convex:
         events["dominant-cells"] = dominant.zero(solved)[0]
         if machine.is_tree and solved.scout.equations.has_specialised_phase:
             events["rs-unstable"] = solved.estimate("instability", lambda phases, _: phases.first_unstable_load())

@@ -16,7 +16,7 @@ from capacitas.theory.cells.moments import Moment, all_cells_exist, moments, num
 from capacitas.theory.curves.curve import MAX_LOAD, MIN_LOAD, NEAR_THE_END
 from capacitas.theory.driver import ceiling
 from capacitas.theory.method import Standing
-from capacitas.theory.replica import clusters, rs, sources, votes
+from capacitas.theory.replica import clusters, rs, sources
 from capacitas.theory.replica.ensemble import Ensemble
 from capacitas.theory.results import ABOVE_CEILING
 
@@ -105,7 +105,7 @@ def _point(machine: Machine, load: float, r: float) -> SpectrumPoint:
     if r == 0 and all_cells_exist(machine, load):
         numbers = {"entropy": numerous_entropy(machine, load)}
     else:
-        found = _of_one_cell(machine, load, r) if votes.has_one_cell(machine) else moments(machine, load, r)
+        found = _of_one_cell(machine, load, r) if machine.is_convex else moments(machine, load, r)
         numbers = {name: combine([getattr(each, name) for each in found]) for name in ("entropy", "q", "q_star")}
         if r > 0:
             numbers["g"] = combine([-each.psi / r for each in found])

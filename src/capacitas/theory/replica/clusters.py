@@ -44,7 +44,7 @@ def entropy(q: float, w: float) -> float:
 
 def last_load(machine: Machine, energy: Energy, build_rule: RuleBuilder, effort: int) -> Solution:
     """The minimum, with its q and w."""
-    if votes.has_one_cell(machine):
+    if machine.is_convex:
         return replace(rs.capacity(machine), parameters={"q": 1.0, "w": 0.0}, notes=(_CONVEX,))
     K = machine.hidden
     origin = SymmetricRule(np.zeros(1), np.array([float(K)]), np.zeros((K, 1), np.intp), np.ones(1))

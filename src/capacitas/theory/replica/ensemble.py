@@ -46,11 +46,11 @@ class Ensemble:
         self.is_reduced = machine.hidden > widest_summed(machine) if reduced is None else reduced
         self.is_approximate = self.is_reduced and votes.is_vote(machine)
         kind = self._equations()
-        self.sampling = kind.sampling(machine)
+        sampling = kind.sampling(machine)
         shared: dict[Resolution, Phases] = {}
         self.members: list[tuple[Phases, Resolution]] = []
-        for resolution in resolutions(is_sampled=any(self.sampling), effort=effort):
-            key = resolution if self.sampling.saddle else replace(resolution, seed=0)
+        for resolution in resolutions(is_sampled=any(sampling), effort=effort):
+            key = resolution if sampling.saddle else replace(resolution, seed=0)
             self.members.append((shared.setdefault(key, Phases(kind(machine, key))), resolution))
         self.scout = self.members[0][0]
 

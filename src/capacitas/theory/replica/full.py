@@ -38,13 +38,13 @@ class FullEquations(Equations):
 
     def __init__(self, machine: Machine, resolution: Resolution) -> None:
         super().__init__(machine, resolution)
-        self.has_specialised_phase = not votes.has_one_cell(machine)
+        self.has_specialised_phase = not machine.is_convex
         self._averages = lru_cache(maxsize=256)(self._averages_at)
         self._outer_points = lru_cache(maxsize=1)(self._outer_points_at)
 
     @staticmethod
     def sampling(machine: Machine) -> Sampling:
-        return Sampling(saddle=machine.hidden > MAX_PRODUCT_HIDDEN, cells=not votes.has_one_cell(machine))
+        return Sampling(saddle=machine.hidden > MAX_PRODUCT_HIDDEN, cells=not machine.is_convex)
 
     @cached_property
     def _rule(self) -> ModeRule:
@@ -124,7 +124,7 @@ class FullEquations(Equations):
         return self._saddle(0, load, ratio, b_signal)
 
     def cells(self, saddle: Saddle, resolution: Resolution) -> Cells:
-        if votes.has_one_cell(self.machine):
+        if self.machine.is_convex:
             return Cells(saddle.a.gap, 0.0)
         return dominant_cells(self.machine, saddle, *self._outer_points(saddle), resolution)
 

@@ -40,7 +40,7 @@ def objection(machine: Machine) -> str | None:
 def capacity(machine: Machine, effort: int = 1) -> Solution:
     """The end of the replica-symmetric branch."""
     # Both units of a committee of two must be right, and then sharing inputs gains them nothing.
-    if machine.is_tree or votes.has_one_cell(machine):
+    if machine.is_tree or machine.is_convex:
         return Solution(_tree_limit(machine))
     return _full_limit(machine, effort)
 

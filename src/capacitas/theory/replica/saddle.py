@@ -21,10 +21,10 @@ class Mode(NamedTuple):
     gap: float
 
     @classmethod
-    def of(cls, order: float, norm: float = 1.0) -> "Mode":
-        """The mode with ln(overlap / gap) = `order`, and x_s = `norm`."""
+    def of(cls, order: float) -> "Mode":
+        """The mode with ln(overlap / gap) = `order`, and x_s = 1."""
         odds = math.exp(order)
-        return cls(norm * odds / (1 + odds), norm / (1 + odds))
+        return cls(odds / (1 + odds), 1 / (1 + odds))
 
     @property
     def entropy(self) -> float:

@@ -58,7 +58,7 @@ class TreeEquations(Equations):
 
     def cells(self, saddle: Saddle, resolution: Resolution) -> Cells:
         mode = saddle.a
-        if votes.has_one_cell(self.machine):
+        if self.machine.is_convex:
             return Cells(mode.gap, 0.0)
         # The maximum is a local one, so start on the side of small cells.
         crowding = saddle.load * self.machine.hidden

@@ -28,11 +28,6 @@ def is_vote(machine: Machine) -> bool:
     return machine.hidden == 1 or isinstance(machine, Committee)
 
 
-def has_one_cell(machine: Machine) -> bool:
-    """Whether every unit must be right, so that the solutions form one convex cell."""
-    return is_vote(machine) and machine.hidden <= 2
-
-
 def right_counts(machine: Machine, label: int = 1) -> list[range]:
     """The numbers of positive units that give `label`, in unbroken runs."""
     K = machine.hidden
@@ -81,7 +76,7 @@ class Favoured:
 
 
 def softplus(x: Floats) -> Floats:
-    """ln(1 + eˣ), several times faster than `np.logaddexp`."""
+    """ln(1 + eˣ), without overflow."""
     return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
 
 

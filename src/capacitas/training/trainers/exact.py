@@ -6,7 +6,7 @@ import numpy as np
 
 from capacitas.training.certificates import GaveUp, Impossible, from_cancellation
 from capacitas.training.problem import Doubles, Problem
-from capacitas.training.registry import Findings, is_convex
+from capacitas.training.registry import Findings
 
 _PAUSES_BETWEEN_ANNEALS = 30
 
@@ -30,7 +30,7 @@ def decide_beside_tap(problem: Problem) -> Findings:
 
 
 def _decider(problem: Problem) -> Iterator[Doubles | Impossible | GaveUp | None]:
-    if is_convex(problem.machine):
+    if problem.machine.is_convex:
         return _unit_by_unit(problem)
     from capacitas.training.exact.search import search
 
