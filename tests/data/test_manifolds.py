@@ -1,6 +1,7 @@
 """Manifolds as MATLAB users keep them: an array padded with NaN, or a cell array of matrices."""
 
 import json
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from scipy.io import savemat
 from writers import save_matlab_73
 
 import capacitas as cp
+from capacitas.data.manifolds import AXES, grid_of_manifolds
+from capacitas.data.request import Request
 
 SIZES = [4, 2, 5, 3]
 MATRICES = [gaussian(7, size, seed=place) for place, size in enumerate(SIZES)]
@@ -39,9 +42,16 @@ def test_objects_become_groups(save, tuning):
 @pytest.mark.parametrize("tuning", [PADDED.swapaxes(0, 1), np.fromiter((it.T for it in MATRICES), object)])
 def test_transposed_matrices_are_pointed_out(tuning):
     savemat("d.mat", {"tuning": tuning})
-    with pytest.raises(cp.BadInputError, match="transposed give --orientation rows"):
+    with pytest.raises(cp.BadInputError, match="--axes"):
         cp.read_patterns("d.mat", manifolds=True)
     assert np.array_equal(cp.read_patterns("d.mat", manifolds=True, orientation="rows").patterns, X)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_the_axes_may_come_in_any_order(order):
+    grid = grid_of_manifolds("it", PADDED.transpose(order), Request(), axes=tuple(AXES[it] for it in order))
+    assert np.array_equal(grid.numbers, X)
+    assert grid.samples == SIZES
 
 
 def test_a_stray_nan_is_not_padding():

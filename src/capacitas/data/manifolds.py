@@ -11,6 +11,8 @@ from capacitas.data.limits import check_shape, dense
 from capacitas.data.request import Request
 from capacitas.errors import BadInputError
 
+AXES = ("neurons", "samples", "objects")
+
 
 def stacked(matrices: Sequence[NDArray[Any]], if_turned: str) -> tuple[NDArray[Any], list[int]]:
     """The (patterns, inputs) array of all samples, and how many each matrix has. `if_turned` is advice."""
@@ -32,23 +34,35 @@ def stacked(matrices: Sequence[NDArray[Any]], if_turned: str) -> tuple[NDArray[A
     return patterns, sizes
 
 
-def grid_of_manifolds(title: str, array: NDArray[Any], request: Request) -> Grid:
-    """The samples in an array of three axes or a cell array, each with its object's number for a label and group."""
-    is_turned = request.orientation == "rows"
-    matrices = list(array.ravel(order="F") if array.dtype.kind == "O" else np.moveaxis(array, -1, 0))
+def grid_of_manifolds(
+    title: str, array: NDArray[Any], request: Request, *, axes: tuple[str, str, str] | None = None
+) -> Grid:
+    """The samples in an array of three axes or a cell array, each with its object's number for a label and group.
+
+    `axes` orders "neurons", "samples" and "objects". Of a cell array, the cells are the objects wherever they stand.
+    """
+    axes = axes or (("samples", "neurons", "objects") if request.orientation == "rows" else AXES)
+    is_cells = array.dtype.kind == "O"
+    is_neither = f"--manifolds takes an array of three axes or cells of matrices; {title} is neither"
+    if not is_cells and array.ndim != 3:
+        raise BadInputError(is_neither)
+    matrices = list(array.ravel(order="F") if is_cells else np.moveaxis(array, axes.index("objects"), 0))
     if any(it.dtype.kind not in "biuf" or (it.size and it.ndim != 2) for it in matrices):
-        raise BadInputError(f"--manifolds takes (neurons, samples, objects) or cells of matrices; {title} is neither")
-    axes, other = ("samples, neurons", "columns") if is_turned else ("neurons, samples", "rows")
-    advice = f"each object was taken as ({axes}), so if they are transposed give --orientation {other}"
+        raise BadInputError(is_neither)
+    within = [it for it in axes if it != "objects"]
+    is_turned = within[0] == "samples"
+    other = ",".join([*within[::-1], "objects"])
+    advice = f"each object was taken as ({', '.join(within)}), so if they are transposed give --axes {other}"
     patterns, sizes = stacked([dense(it.T if is_turned else it) for it in matrices], advice)
     if request.drop is None and np.isnan(patterns.min()):
         raise BadInputError(
-            f"some NaN do not fill a whole sample, as padding would; {advice}, and save the objects as the last axis; "
-            "or leave out those samples or neurons with --drop rows or --drop columns"
+            f"some NaN do not fill a whole sample, as padding would; if the axes are not ({', '.join(axes)}), give "
+            "their order with --axes; or leave out those samples or neurons with --drop rows or --drop columns"
         )
     grid = grid_of_array(patterns)
     grid.may_have_index, grid.samples = False, sizes
     numbers = Vector("the objects' numbers", np.arange(1, len(sizes) + 1))
     grid.vectors = {option: numbers for option in ("label", "groups") if option not in request.roles}
-    grid.notes.append(f"Read as {len(sizes):,} objects of ({axes}). Each sample that is not all NaN is a row.")
+    taken = "Each cell is an object, of" if is_cells else "The axes were taken as"
+    grid.notes.append(f"{taken} ({', '.join(within if is_cells else axes)}). Each sample that is not all NaN is a row.")
     return grid

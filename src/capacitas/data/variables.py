@@ -99,7 +99,10 @@ def grid_of_variables(variables: Sequence[Variable], request: Request) -> Grid:
     named = {option: find_variable(variables, name) for option, name in request.roles.items()}
     others = [it for it in variables if it not in named.values() and not it.is_part]
     chosen = _patterns(others, variables, request)
-    grid = grid_of_manifolds(chosen.title, chosen.load(), request) if request.manifolds else _grid(chosen, request)
+    if request.manifolds:
+        grid = grid_of_manifolds(chosen.title, chosen.load(), request, axes=getattr(request, "axes", None))
+    else:
+        grid = _grid(chosen, request)
     grid.vectors |= {option: it.vector() for option, it in named.items() if it}
     grid.unused = [Ignored(it.name, f"a variable, {it.description}") for it in others if it is not chosen]
     if chosen.name:
