@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris, load_wine
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -44,3 +45,12 @@ def test_the_wide_limit_is_refused(wiring):
 def test_other_machines_are_referred_to_train(hidden):
     with pytest.raises(ValueError, match=r"majority vote in one layer.*capacitas\.train"):
         CommitteeClassifier(hidden).fit(*load_iris(return_X_y=True))
+
+
+def test_a_failed_fit_leaves_nothing_to_predict_with():
+    X, y = load_iris(return_X_y=True)
+    for classifier in (CommitteeClassifier(1), CommitteeClassifier(1).fit(X, y)):
+        with pytest.raises(ValueError, match="one class"):
+            classifier.fit(X, 0 * y)
+        with pytest.raises(NotFittedError):
+            classifier.predict(X)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from capacitas.checks import shown, whole_number
 from capacitas.errors import BadInputError
-from capacitas.model.arrays import checked_array
+from capacitas.model.arrays import checked_array, unwrapped
 from capacitas.model.machines import Committee, Machine, Wiring
 from capacitas.training.driver import MAX_STEPS, train
 
@@ -88,6 +88,9 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "fits_")
+
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train the committees.
 
@@ -103,6 +106,8 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         CommitteeClassifier
             This classifier, now fitted.
         """
+        # A failure must not leave an earlier fit to predict.
+        vars(self).pop("fits_", None)
         given: object = self.hidden
         if isinstance(given, Machine | list | tuple):
             raise BadInputError(
@@ -113,7 +118,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if machine.is_wide:
             raise BadInputError("hidden inf is a limit, for theory only; give a number of units")
         max_steps = whole_number("max_steps", self.max_steps, least=1, most=MAX_STEPS)
-        patterns, labels = validate_data(self, X, y, accept_sparse=_SPARSE_FORMATS)
+        patterns, labels = validate_data(self, _plain("X", X), _plain("y", y), accept_sparse=_SPARSE_FORMATS)
         check_classification_targets(labels)
         if machine.is_tree and patterns.shape[1] < machine.hidden:
             raise BadInputError(
@@ -150,7 +155,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             A column for each class. With two classes there is one score, which is positive for the second class.
         """
         check_is_fitted(self)
-        patterns = validate_data(self, X, reset=False, accept_sparse=_SPARSE_FORMATS)
+        patterns = validate_data(self, _plain("X", X), reset=False, accept_sparse=_SPARSE_FORMATS)
         scores = [
             np.median((patterns @ fit.weights.T + fit.biases) / scales, axis=1)
             for fit, scales in zip(self.fits_, self._field_scales, strict=True)
@@ -172,6 +177,11 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         scores = self.decision_function(X)
         return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+
+def _plain(name: str, values: Any) -> Any:
+    """Tensors as arrays. scikit-learn itself takes the rest, and reads a data frame's column names."""
+    return values if hasattr(values, "columns") else unwrapped(name, values)
 
 
 def _spread(fields: NDArray[np.float64]) -> NDArray[np.float64]:
