@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import capacitas as cp
 from capacitas.experiments.running import statistics
@@ -19,6 +19,14 @@ def centre(inputs: int) -> float:
     return 3.1 - 12 / inputs
 
 
+def _of_two(inputs: int) -> float:
+    """Both units must store all patterns, so the shift goes as 1/√inputs. The number of patterns is interpolated."""
+    return (
+        optimize.brentq(lambda m: special.betainc(m - inputs / 2, inputs / 2, 0.5) ** 2 - 0.5, 0.6 * inputs, inputs)
+        / inputs
+    )
+
+
 def _scaled(inputs: int, patterns: int) -> float:
     return float(np.log(centre(inputs) * inputs / patterns) * np.sqrt(inputs) * 3)
 
@@ -26,6 +34,7 @@ def _scaled(inputs: int, patterns: int) -> float:
 # Each is the chance of storing, and the load at which it is one half. The last is none of the fitted shapes.
 SHAPES: dict[str, tuple[Chance, Callable[[int], float]]] = {
     "Cover's curve": (lambda n, m: float(stats.binom.cdf(n - 1, m - 1, 0.5)), lambda n: 2),
+    "tree of two": (lambda n, m: float(stats.binom.cdf(n // 2 - 1, m - 1, 0.5)) ** 2, _of_two),
     "logistic": (lambda n, m: special.expit(1.7 * _scaled(n, m)), centre),
     "skewed": (lambda n, m: 1 - 0.5 ** np.exp(min(1.2 * _scaled(n, m), 50)), centre),
     "heavy-tailed": (lambda n, m: float(special.stdtr(3, _scaled(n, m))), centre),
@@ -42,7 +51,8 @@ def adaptive(chance: Chance, inputs: int, instances: int, rng: np.random.Generat
 
 
 def grid(chance: Chance, inputs: int, instances: int, rng: np.random.Generator) -> dict[int, tuple[int, int]]:
-    counts = np.round(inputs * (np.arange(1.5, 3.6, 0.1) + rng.uniform(0, 0.1))).astype(int)
+    scale = 1 if chance(inputs, 1.5 * inputs) > 0.5 else 0.4
+    counts = np.round(scale * inputs * (np.arange(1.5, 3.6, 0.1) + rng.uniform(0, 0.1))).astype(int)
     return {int(m): (rng.binomial(instances, chance(inputs, m)), instances) for m in counts}
 
 

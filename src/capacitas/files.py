@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,7 +30,7 @@ def writable_path(what: str, name: PathLike) -> Path:
     try:
         path = Path(name).expanduser().resolve()
         if path.exists():
-            path.open("ab").close()
+            require_access(path, os.W_OK)
         probe = _beside(path)
         probe.touch()
         probe.unlink()
@@ -49,6 +50,7 @@ def write_whole(what: str, name: PathLike, write: Callable[[BinaryIO], object]) 
     draft = _beside(path)
     try:
         with draft.open("wb") as file:
+            _take_permissions(path, draft)
             write(file)
         draft.replace(path)
     except OSError as failure:
@@ -56,6 +58,25 @@ def write_whole(what: str, name: PathLike, write: Callable[[BinaryIO], object]) 
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def require_access(path: Path, mode: int) -> None:
+    """Raise what opening the file would. To open and close it would drop this process's SQLite locks on it."""
+    if not os.access(path, mode):
+        path.stat()
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+
+
+def _take_permissions(old: Path, new: Path) -> None:
+    """As far as there is an old file, and the system allows it."""
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(new, -1, old.stat().st_gid)
+            os.chown(new, old.stat().st_uid, -1)
+    with suppress(OSError):
+        shutil.copystat(old, new)
 
 
 def _beside(path: Path) -> Path:

@@ -61,8 +61,18 @@ def test_extrapolation_recovers_a_line_and_widens_for_a_bend():
         return statistics.extrapolate([50, 100, 200], [Interval(it, it - 0.01, it + 0.01) for it in values])
 
     (straight, slope), (bent, _) = limit([2.8, 2.9, 2.95]), limit([2.8, 2.95, 2.95])
-    assert (straight.value, slope) == pytest.approx((3, -10))
+    assert straight.low < 3 < straight.high
+    assert straight.value + slope / 50 == pytest.approx(2.8, abs=0.02)
     assert bent.high - bent.low > 3 * (straight.high - straight.low)
+
+
+@pytest.mark.parametrize("error", [0.01, 0.001])
+def test_the_limit_covers_a_shift_that_goes_as_the_root_of_the_inputs(error):
+    # The exact thresholds of a tree of two, whose capacity is 1. A straight line in 1/inputs gives 0.97.
+    loads = list(map(intervals.SHAPES["tree of two"][1], intervals.SIZES))
+    limit, _ = statistics.extrapolate(intervals.SIZES, [Interval(it, it - error, it + error) for it in loads])
+    assert limit.low < 1 < limit.high
+    assert limit.value == pytest.approx(1, abs=0.02)
 
 
 def test_the_intervals_cover_about_95_percent_at_adaptive_loads():

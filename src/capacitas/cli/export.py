@@ -7,6 +7,7 @@ import typer
 import capacitas as cp
 from capacitas.checks import one_of
 from capacitas.cli.options import StoreToRead
+from capacitas.cli.streams import print_result
 
 _OUTPUT_FORMAT = "The form of the output: csv or json."
 
@@ -29,4 +30,4 @@ def export(
     from capacitas.report.store import trial_lines
 
     for line in trial_lines(cp.read_trials(store), output_format):
-        print(line)
+        print_result(line)

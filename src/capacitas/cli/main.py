@@ -19,10 +19,12 @@ from capacitas.cli.probability import probability
 from capacitas.cli.recheck import recheck
 from capacitas.cli.reproduce import reproduce
 from capacitas.cli.spectrum import spectrum
+from capacitas.cli.streams import guard_stderr
 from capacitas.cli.sweep import sweep
 from capacitas.cli.theory import theory
 from capacitas.cli.train import train
 from capacitas.errors import BadInputError, CapacitasError, NotApplicableError
+from capacitas.text import printable
 
 app = typer.Typer(
     add_completion=False,
@@ -71,11 +73,13 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command. The status is 0 for an answer, 2 for bad input and 1 for any other failure."""
-    words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    # The parser expands wildcards on Windows only if it fetches the arguments itself.
+    given = None if words and arguments is None else words or ["--help"]
     try:
         _refuse_repeats(words)
         with unwrapping_interrupts():
-            return int(app(words, prog_name="capacitas", standalone_mode=False) or 0)
+            return int(app(given, prog_name="capacitas", standalone_mode=False) or 0)
     except KeyboardInterrupt:
         return INTERRUPTED
     except typer.TyperException as failure:
@@ -90,6 +94,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> NoReturn:
     """The installed command."""
+    guard_stderr()
     signals = Signals()
     status = main()
     if status == INTERRUPTED:
@@ -108,5 +113,5 @@ def _refuse_repeats(words: Sequence[str]) -> None:
 
 
 def _fail(message: str, status: int) -> int:
-    print("error:", *message.split(), file=sys.stderr)
+    print("error:", *map(printable, message.split()), file=sys.stderr)
     return status

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from capacitas.checks import one_of
 from capacitas.cli.interrupts import unwrapping_interrupts
+from capacitas.cli.streams import print_result
 from capacitas.errors import BadInputError
 from capacitas.files import writable_path
 from capacitas.report.formats import FORMATS, Report
@@ -45,7 +46,7 @@ class Output:
         return done
 
     def write(self, report: Report, plotted: object = None, *, unfinished: Sequence[str] = ()) -> None:
-        """Print the report, then draw what is `plotted`: a plot that fails does not cost the numbers."""
+        """Print the report, then draw what is `plotted`. If one of the two fails, that does not cost the other."""
         if self._is_interrupted:
             if report.records:
                 self._print(report.marked_incomplete(unfinished) if unfinished else report)
@@ -53,17 +54,19 @@ class Output:
                     # It would keep the user waiting, and might replace a whole plot with a part.
                     print("The plot was not drawn.", file=sys.stderr)
             raise KeyboardInterrupt
-        self._print(report)
-        if self.plot:
-            from capacitas.report.plots.figure import save_plot
+        try:
+            self._print(report)
+        finally:
+            if self.plot:
+                from capacitas.report.plots.figure import save_plot
 
-            save_plot(self.plot, plotted)
+                save_plot(self.plot, plotted)
 
     def _print(self, report: Report) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors in ("strict", "surrogateescape"):
             # A user's labels may have letters that the terminal's encoding lacks.
             sys.stdout.reconfigure(errors="backslashreplace")
-        print(report.written(self.format), flush=True)
+        print_result(report.written(self.format))
         if self.format == "csv":
             # A row without a number would trip a reader, so these go beside the data.
             for remark in report.remarks:
@@ -73,6 +76,6 @@ class Output:
 def _plot_path(text: str) -> Path:
     path = Path(text)
     if path.suffix.lower() not in _PLOT_SUFFIXES:
-        raise BadInputError(f"--plot {text!r} must end in .png, .svg or .pdf; try {path.stem or 'plot'}.png")
+        raise BadInputError(f"--plot {text!r} must end in .png, .svg or .pdf; try {printable(path.stem) or 'plot'}.png")
     writable_path("plot", text)
     return path

@@ -56,7 +56,7 @@ def _thresholds(sweep: Sweep) -> Table:
     rows += [[it.trainer, "limit", *_interval(it), it.standing] for it in sweep.extrapolations]
     key = _miss_remarks(sweep)
     if sweep.extrapolations:
-        key.insert(0, "limit: a straight line in 1/inputs, taken to 0. Its interval assumes that form.")
+        key.insert(0, "limit: for many inputs. Its interval covers any shift from 1/√inputs to 1/inputs.")
     header = ["trainer", "inputs", "load", "95% interval", "standing"]
     return Table("Load at which half are stored", header, [rows], key)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from capacitas.experiments.running.prior import prior_of
 from capacitas.experiments.sweep import design
 from capacitas.experiments.sweep.driver import sweep
-from capacitas.experiments.sweep.results import Threshold
+from capacitas.experiments.sweep.results import Sweep, Threshold
 from capacitas.model.machines import Machine
 
 _LEAST_PER_UNIT, _LEAST_INSTANCES = 6, 7
@@ -35,6 +35,13 @@ def reached(machine: Machine, plan: Plan, **running: Any) -> Threshold | str:
         instances = min(int(plan.work / design.work_of(machine, inputs, plan.steps, load)), plan.instances)
         if instances >= _LEAST_INSTANCES:
             found = sweep(machine, inputs=inputs, instances=instances, max_steps=plan.steps, **running)
-            return found.reached or found.missed[0].reason
+            return found.reached or _missed(found)
         per_unit = per_unit * 4 // 5
-    return "training it takes too long; use sweep"
+    remedy = "run a sweep" if plan == THOROUGH else "ask for a thorough bracket, or run a sweep"
+    return f"the work that a bracket allows does not train it with {_LEAST_PER_UNIT} inputs a unit; {remedy}"
+
+
+def _missed(found: Sweep) -> str:
+    """A sweep's own advice is about options that a bracket lacks."""
+    (miss,) = found.missed
+    return f"on {miss.inputs} inputs {miss.reason.partition(';')[0]}; run a sweep with other sizes or loads"

@@ -6,7 +6,7 @@ from operator import add
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, log_expit, log_ndtr, ndtri, xlogy
+from scipy.special import chdtrc, log_expit, log_ndtr, ndtri, softmax, xlogy
 
 from capacitas.numerics.quadrature import Floats
 
@@ -15,6 +15,8 @@ _LOG_WIDTHS = (math.log(1e-6), math.log(10))
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _MISFIT = 0.01
 _FEW = 10
+# A threshold's shift from its limit goes as 1/inputs for one unit, and as 1/√inputs where every unit must succeed.
+_POWERS = np.linspace(0.5, 1, 6)
 
 
 def _log_gumbel(u: Floats) -> Floats:
@@ -74,6 +76,15 @@ class Sigmoid(NamedTuple):
     def fraction(self, loads: Floats) -> Floats:
         """The fitted curve."""
         return np.exp(_LINKS[self.link][0](np.log(self.load.value / loads) / self.width))
+
+
+class Trend(NamedTuple):
+    """Thresholds that follow `limit` + `slope` / inputs ** `power`, and the χ² of that fit."""
+
+    power: float
+    limit: Interval
+    slope: float
+    misfit: float
 
 
 def wilson(successes: int, trials: int) -> Interval:
@@ -158,11 +169,32 @@ def _profile(centres: Floats, x: Floats, wins: Floats, total: Floats) -> Floats:
     return np.array([centres, least[links, each], np.exp(kept[links, each]), links])
 
 
+def trends(inputs: Sequence[int], thresholds: Sequence[Interval]) -> list[Trend]:
+    """The weighted fits, one for each power that the thresholds do not rule out. A poor fit widens its interval."""
+    y, errors = _values_and_errors(thresholds)
+    fits = []
+    for power in map(float, _POWERS):
+        x = np.array(inputs) ** -power
+        (slope, limit), covariance = np.polyfit(x, y, 1, w=1 / errors, cov="unscaled")
+        misfit, freedom = float((((limit + slope * x - y) / errors) ** 2).sum()), len(x) - 2
+        half_width = Z * math.sqrt(covariance[1, 1] * (misfit / freedom if chdtrc(freedom, misfit) < _MISFIT else 1))
+        ends = float(limit - half_width), float(limit + half_width)
+        fits.append(Trend(power, Interval(float(limit), *ends), float(slope), misfit))
+    # Where even the best power fits poorly, the differences between them show nothing.
+    least = min(it.misfit for it in fits)
+    return [it for it in fits if chdtrc(1, it.misfit - least) >= _MISFIT or chdtrc(freedom, least) < _MISFIT]
+
+
 def extrapolate(inputs: Sequence[int], thresholds: Sequence[Interval]) -> tuple[Interval, float]:
-    """The intercept and slope of a weighted straight line in 1/inputs. A poor fit widens the interval."""
-    errors = np.array([(each.high - each.low) / (2 * Z) for each in thresholds])
-    x, y = 1 / np.array(inputs), np.array([each.value for each in thresholds])
-    (slope, limit), covariance = np.polyfit(x, y, 1, w=1 / errors, cov="unscaled")
-    misfit, freedom = float((((limit + slope * x - y) / errors) ** 2).sum()), len(x) - 2
-    half_width = Z * math.sqrt(covariance[1, 1] * (misfit / freedom if chdtrc(freedom, misfit) < _MISFIT else 1))
-    return Interval(float(limit), max(float(limit - half_width), 0.0), float(limit + half_width)), float(slope)
+    """The limit, whose interval holds those of all the `trends`, and the slope of a line in 1/inputs from there."""
+    fits = trends(inputs, thresholds)
+    limit = float(softmax([-it.misfit / 2 for it in fits]) @ [it.limit.value for it in fits])
+    ends = limit, min(it.limit.low for it in fits), max(it.limit.high for it in fits)
+    y, errors = _values_and_errors(thresholds)
+    x = 1 / (np.array(inputs) * errors)
+    return Interval(*(max(it, 0.0) for it in ends)), float(x @ ((y - limit) / errors) / (x @ x))
+
+
+def _values_and_errors(thresholds: Sequence[Interval]) -> tuple[Floats, Floats]:
+    values, low, high = np.array(thresholds).T
+    return values, (high - low) / (2 * Z)

@@ -1,5 +1,6 @@
 """The SQLite file that holds a sweep's trials. docs/sweeps.md gives the format."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 from capacitas.errors import BadInputError, RunError
 from capacitas.experiments.running.statistics import Tally
 from capacitas.experiments.running.trials import Point, Result, Settings
-from capacitas.files import PathLike, writable_path
+from capacitas.files import PathLike, require_access, writable_path
 
 # A store has the oldest format that holds all its settings, so that an older release either reads it or refuses it.
 VERSION = 3
@@ -153,7 +154,7 @@ def for_reading(name: PathLike) -> Iterator[Store]:
     """The store at `name`, which a sweep may be writing."""
     try:
         path = Path(name).expanduser().resolve()
-        path.open("rb").close()
+        require_access(path, os.R_OK)
     except (OSError, RuntimeError, TypeError, ValueError) as failure:
         cause = getattr(failure, "strerror", None) or failure
         raise BadInputError(f"there is no store at {str(name)!r} ({cause})") from failure

@@ -10,6 +10,7 @@ from capacitas.experiments.running.prior import Prior
 from capacitas.experiments.running.trials import Settings
 from capacitas.model.machines import Machine
 from capacitas.model.patterns import pattern_count
+from capacitas.model.rules import BalancedSum, Product, Vote
 from capacitas.numerics.quadrature import Floats
 
 # An adaptive sweep spends as many instances on a size as a grid of this many loads would.
@@ -18,7 +19,7 @@ LOADS_WORTH = 6
 _HIGHEST_OVER_LIMIT = 2.0
 _FIRST_WEIGHTS, _FIRST_WEIGHTS_OF_ONE_UNIT, _LEAST_PER_UNIT = 72, 50, 4
 _WORK = 1.3e11
-# With a margin, an activation or binary weights a step may be taken in NumPy, whose calls cost about this many entries.
+# Some trainers take a step in NumPy, whose calls cost about this many entries.
 _CALLS_OF_A_STEP = 3e5
 _OFFSETS = (0, -1, 1, -2, 2, -1, 1, 0)
 
@@ -37,7 +38,13 @@ def step_cost(machine: Machine, inputs: int) -> float:
     weights = inputs * machine.weights_per_input
     if _has_slow_steps(machine):
         return weights * (2 * weights + 300 * machine.hidden + machine.hidden**2)
-    return weights * (weights + 30 * machine.hidden + machine.hidden**2)
+    # A rule with no faster form is evaluated on a diagram of its truth table.
+    rule = (
+        machine.hidden**2 / 4
+        if isinstance(machine.channel.rule, Vote | Product | BalancedSum)
+        else 5 * 2**machine.hidden
+    )
+    return weights * (weights + 30 * machine.hidden + rule)
 
 
 def default_instances(machine: Machine, sizes: list[int], steps: int, load: float) -> int:
@@ -55,7 +62,8 @@ def work_of(machine: Machine, inputs: int, steps: int, load: float) -> float:
 
 
 def _has_slow_steps(machine: Machine) -> bool:
-    return not machine.is_convex and (machine.is_binary or not machine.channel.is_scale_free)
+    is_smooth_and_full = not (machine.has_sign_units or machine.is_tree or machine.activation == "relu")
+    return not machine.is_convex and (machine.is_binary or callable(machine.activation) or is_smooth_and_full)
 
 
 def most_patterns(machine: Machine, inputs: int, prior: Prior) -> int:

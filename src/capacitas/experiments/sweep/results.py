@@ -138,8 +138,8 @@ class Threshold:
 class Extrapolation:
     """The limit of a `Sweep`'s thresholds for many inputs.
 
-    It assumes that the thresholds follow the straight line `load` + `slope` / inputs, which is a convention and not
-    a theorem. It needs thresholds at three sizes or more.
+    The thresholds are fitted by their limit plus a power of the number of inputs, from 1/√inputs to 1/inputs. It
+    needs thresholds at three sizes or more.
 
     Attributes
     ----------
@@ -148,11 +148,11 @@ class Extrapolation:
     load : float
         The limit in patterns per weight, which `float(extrapolation)` also gives.
     low, high : float
-        A 95% confidence interval for `load`, if the line holds.
+        A 95% confidence interval for `load`, which covers every such power that fits the thresholds.
     standing : Reach
         "estimate" if every trial was decided, and "lower-estimate" if the trainer gave up on any.
     slope : float
-        The slope of the line against 1/inputs.
+        The slope against 1/inputs of the straight line from the limit through the thresholds.
 
     Examples
     --------

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from capacitas.errors import BadInputError
-from capacitas.experiments.running.statistics import Interval, Sigmoid
+from capacitas.experiments.running.statistics import Interval, Sigmoid, trends
 from capacitas.experiments.sweep.results import Sweep
 from capacitas.report.capacity import printed_standing
 from capacitas.report.plots.lettering import make_legible
@@ -87,7 +87,7 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
 def plot_thresholds(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     """Draw a sweep's thresholds against 1/inputs, to show where they tend for many inputs.
 
-    A straight line leads to the extrapolated limit, and level lines mark the theory.
+    A band of the fitted powers leads to the extrapolated limit, and level lines mark the theory.
 
     Parameters
     ----------
@@ -129,9 +129,14 @@ def plot_thresholds(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
         # Where the default trainer changes with the size, the one limit belongs to them all.
         index = trainers.index(limit.trainer) if limit.trainer in trainers else len(trainers) - 1
         colour = COLOURS[-index % len(COLOURS)]
-        ax.plot([0, widest], [limit.load, limit.load + limit.slope * widest], color=colour, lw=1)
+        own = [it for it in sweep.thresholds if it.trainer in limit.trainer.split(", ")]
+        x = widest * np.linspace(0, 1, 100) ** 2
+        fits = trends([it.inputs for it in own], [Interval(it.load, it.low, it.high) for it in own])
+        curves = [it.limit.value + it.slope * x**it.power for it in fits]
+        ax.fill_between(x, np.min(curves, axis=0), np.max(curves, axis=0), color=colour, alpha=0.25, lw=1)
         label = f"{limit.trainer}, limit: {limit.low:.2f} to {limit.high:.2f} ({limit.standing})"
-        ax.errorbar(0, limit.load, limit.high - limit.load, fmt="X", color=colour, ms=6, mfc="white", label=label)
+        bars = [[limit.load - limit.low], [limit.high - limit.load]]
+        ax.errorbar(0, limit.load, bars, fmt="X", color=colour, ms=6, mfc="white", label=label)
     for result, style in _theory(sweep):
         if result not in (sweep.prediction, sweep.ceiling):
             continue
