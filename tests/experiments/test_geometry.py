@@ -289,7 +289,7 @@ def test_measure_keeps_to_one_method_or_warns(run):
         [default[0]["per_weight"], default[1]["per_weight"] * 60 / 7]
     )
     assert (subsampled[0]["standing"], subsampled[0]["low"], subsampled[0]["high"]) == ("unresolved", 12 / 60, None)
-    assert [it["standing"] for it in cone] == ["estimate", "upper-estimate"]
+    assert [it["standing"] for it in cone] == ["estimate", "estimate"]
     assert "for a perceptron" in run("measure full-committee --hidden 3 net.npz:few --method cone").err
 
 

@@ -9,7 +9,6 @@ from capacitas.text import rounded
 _MEANINGS = {
     Reach.ESTIMATE: "estimate: every instance was decided, so this estimates where half can be stored at all.",
     Reach.LOWER_ESTIMATE: "lower-estimate: what this trainer reaches with this budget. The capacity may be higher.",
-    Reach.UPPER_ESTIMATE: "upper-estimate: the cone counts labellings that cannot be stored. The capacity is lower.",
     Reach.UNRESOLVED: "unresolved: the transition lies beyond all sizes that can be tried; only a limit is known.",
 }
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from capacitas.checks import checked_seed, one_of, whole_number, yes_or_no
 from capacitas.errors import BadInputError, NotApplicableError
-from capacitas.experiments.geometry.notes import inseparable_note
 from capacitas.experiments.measure import notes
 from capacitas.experiments.measure.by_cone import by_cone, suits_null
 from capacitas.experiments.measure.draws import BEST_TRAINER, Draws, Kind
@@ -192,11 +191,10 @@ def _by_trials(search: Search, counted: str) -> _Found:
 
 def _by_cone(search: Search, *, shuffle: bool = False) -> _Found:
     cone = by_cone(search.draws.items, search.settings, search.trials, shuffle=shuffle)
-    standing, remarks = Reach.ESTIMATE, [notes.CONE_NOTE]
     if cone.inseparable:
-        standing = Reach.UPPER_ESTIMATE
-        remarks.append(inseparable_note("The figure", cone.inseparable, cone.draws) + " Use the method projection.")
-    return _Found(Interval(*astuple(cone.capacity)), standing, CONE, remarks, cone_draws=cone.draws)
+        found = search.transition(Kind.SHUFFLED_GROUPS if shuffle else Kind.DATA)
+        return _Found(found.per_weight, found.standing, CONE, [], found.points)
+    return _Found(Interval(*astuple(cone.capacity)), Reach.ESTIMATE, CONE, [notes.CONE_NOTE], cone_draws=cone.draws)
 
 
 def _null(search: Search, has_groups: bool, method: str, *, is_linear: bool) -> tuple[Kind, Interval, str]:

@@ -20,8 +20,6 @@ class Reach(StrEnum):
         The trainer gave up on some trials. Another trainer, or more steps, may reach a higher load.
     UNRESOLVED : "unresolved"
         The transition lies outside the loads that the data allow, so the number is only a limit on it.
-    UPPER_ESTIMATE : "upper-estimate"
-        The number is too high, since the method "cone" counted labellings that cannot be stored.
 
     Examples
     --------
@@ -34,7 +32,6 @@ class Reach(StrEnum):
     ESTIMATE = "estimate"
     LOWER_ESTIMATE = "lower-estimate"
     UNRESOLVED = "unresolved"
-    UPPER_ESTIMATE = "upper-estimate"
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,6 @@ _WIDE_RANGE = 8
 _MARKERS: dict[str, dict[str, Any]] = {
     Reach.ESTIMATE: {"fmt": "o"},
     Reach.LOWER_ESTIMATE: {"fmt": "o", "mfc": "white"},
-    Reach.UPPER_ESTIMATE: {"fmt": "D", "mfc": "white"},
 }
 
 
