@@ -31,6 +31,7 @@ _MANIFOLDS = (
     "Read one matrix for each class: an array of shape (neurons, samples, objects) padded with NaN, or a MATLAB cell "
     "array. The objects become the groups."
 )
+_AXES = "The order of the axes for --manifolds, as in objects,neurons,samples. Default: neurons,samples,objects."
 _TYPES = (
     "The format, if the file's name misleads: text, xlsx, npy, npz, mat, hdf5, parquet, safetensors, libsvm, arff or "
     "mtx."
@@ -58,6 +59,7 @@ class Reading:
     orientation: Annotated[str | None, flag("rows|columns", _ORIENTATION)] = None
     flatten: Annotated[bool, typer.Option("--flatten", help=_FLATTEN)] = False
     manifolds: Annotated[bool, typer.Option("--manifolds", help=_MANIFOLDS)] = False
+    axes: Annotated[str | None, flag("ORDER", _AXES)] = None
     header: Annotated[str | None, flag("yes|no", "Whether the table starts with the columns' names.")] = None
     skip_rows: Annotated[str | None, flag("N", "The number of rows to skip at the top of the file.")] = None
     delimiter: Annotated[str | None, flag("MARK", _DELIMITER)] = None
@@ -137,6 +139,7 @@ class Files:
         self._sources = {name: file_and_reading(name, reading) for name in names}
         self._label, self._groups, self._as_layer = label, groups, as_layer
         self._unfinished = list(names)
+        self._readings: dict[str, list[str]] = {}
         self._failure: BadInputError | None = None
 
     def results(self, output: Output, work: Callable[["Dataset"], Found]) -> list[tuple[str, Found, Record]]:
@@ -157,6 +160,7 @@ class Files:
                     raise
                 self._failure = BadInputError(printable(f"{name} and the files after it were not measured: {bad}"))
                 return
+            self._readings[name] = dataset.assumptions()
             del dataset
             if self._as_layer:
                 del record["columns"]  # A layer may have millions.
@@ -165,6 +169,7 @@ class Files:
 
     def write(self, output: Output, report: Report, plotted: object) -> None:
         """Write the results, and then raise the error of any bad file."""
-        output.write(report, plotted, unfinished=[] if self._failure else self._unfinished)
+        unfinished = [] if self._failure else self._unfinished
+        output.write(report.with_readings(self._readings), plotted, unfinished=unfinished)
         if self._failure:
             raise self._failure

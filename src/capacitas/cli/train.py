@@ -99,7 +99,9 @@ def train(
             report = random_report(fit, chosen_seed, ensemble, levels)
         else:
             fit = cp.train(machine, dataset.patterns, dataset.signs(positive), explain=True, **options)
-            report = file_report(fit, chosen_seed, dataset, positive)
+            report = file_report(fit, chosen_seed, dataset, positive).with_readings(
+                {dataset.source: dataset.assumptions()}
+            )
     output.write(report)
     if save is not None:
         try:

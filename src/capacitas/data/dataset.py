@@ -157,10 +157,23 @@ class Dataset(Result):
                 lines.append(
                     f"{heading} from {origin}: {classes}: {each}." if origin else f"{heading}: {classes}: {each}."
                 )
-        lines.append(f"Ignored: {abridged([f'{shown(name)} ({why})' for name, why in self.ignored]) or 'nothing'}.")
+        return [*map(printable, lines), *([] if self.ignored else ["Ignored: nothing."]), *self.assumptions()]
+
+    def assumptions(self) -> list[str]:
+        """Say what was left out of the file, and what was assumed of it.
+
+        Returns
+        -------
+        list of str
+            The last lines of `summary`, which the commands set beside their results.
+        """
+        lines = []
+        if self.ignored:
+            lines.append(f"Ignored: {abridged([f'{shown(name)} ({why})' for name, why in self.ignored])}.")
         if self.dropped:
-            lines.append(f"Dropped {_counted(len(self.dropped), unit)} with a bad cell: {abridged(self.dropped)}.")
-        return [*map(printable, lines), *map(printable, self.notes)]
+            count = _counted(len(self.dropped), self.orientation[:-1])
+            lines.append(f"Dropped {count} with a bad cell: {abridged(self.dropped)}.")
+        return [*map(printable, [*lines, *self.notes])]
 
     def record(self) -> dict[str, object]:
         """Describe in full what was read, for JSON.

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from capacitas.checks import shown
 from capacitas.data.assemble import assemble
@@ -25,6 +25,7 @@ def read_patterns(
     orientation: str | None = None,
     flatten: bool = False,
     manifolds: bool = False,
+    axes: str | Sequence[str] | None = None,
     header: bool | None = None,
     skip_rows: int = 0,
     delimiter: str | None = None,
@@ -66,6 +67,8 @@ def read_patterns(
     manifolds : bool, default False
         Whether the file holds one matrix for each class: an array of shape (neurons, samples, objects) padded with
         NaN, or a MATLAB cell array. The objects become the groups.
+    axes : str or sequence of str, optional
+        The order of the axes of such an array, as in "objects,neurons,samples". It implies `manifolds`.
     header : bool, optional
         Whether the table starts with the names of its columns. By default this is read from the file.
     skip_rows : int, default 0

@@ -24,6 +24,7 @@ class Request:
     orientation: str | None = None
     flatten: bool = False
     manifolds: bool = False
+    axes: tuple[str, str, str] | None = None
     header: bool | None = None
     skip_rows: int = 0
     delimiter: str | None = None
@@ -56,6 +57,10 @@ class Request:
             self.delimiter = _DELIMITERS[one_of("delimiter", self.delimiter, _DELIMITERS)]
         if self.decimal not in (None, ".", ","):
             self.decimal = _DECIMALS[one_of("decimal mark", self.decimal, _DECIMALS)]
+        if self.axes is not None:
+            self.axes, self.manifolds = _axes(self.axes), True
+            if self.orientation is not None:
+                raise BadInputError("--axes and --orientation both give the order of the axes; give only --axes")
         if self.flatten and self.manifolds:
             raise BadInputError("--flatten and --manifolds read an array's axes in different ways; give one")
         try:
@@ -77,6 +82,14 @@ class Request:
     def roles(self) -> dict[str, str]:
         """What was named to give the labels and the groups, by the name of its option."""
         return {role: name for role, name in (("label", self.label), ("groups", self.groups)) if name is not None}
+
+
+def _axes(value: object) -> tuple[str, str, str]:
+    given = value.split(",") if isinstance(value, str) else listed("axes", value, most=100)
+    names = [str(it).strip().lower() for it in given]
+    if sorted(names) != ["neurons", "objects", "samples"]:
+        raise BadInputError(f"--axes must list objects, neurons and samples in the array's order, not {shown(value)}")
+    return names[0], names[1], names[2]
 
 
 def _typed(option: str, value: object) -> str:

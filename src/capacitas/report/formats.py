@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from capacitas.report.bibtex import bibtex_of
 from capacitas.report.table import Table
+from capacitas.report.words import owned_notes
 from capacitas.text import abridged, printable
 
 Record = Mapping[str, object]
@@ -39,6 +40,16 @@ class Report:
         if output_format == "csv":
             return "\n".join(csv_lines(self.columns, self.records))
         return "\n\n".join(it.latex() if output_format == "latex" else it.text() for it in self.tables)
+
+    def with_readings(self, readings: Mapping[str, Sequence[str]]) -> "Report":
+        """With what was left out of each file or assumed of it, beside its result. JSON has that under `data`."""
+        first, *others = self.tables
+        return replace(
+            self,
+            tables=[replace(first, footnotes=[*first.footnotes, *owned_notes(readings)]), *others],
+            records=[{**record, "reading": " ".join(readings[str(record["file"])])} for record in self.records],
+            columns=[*self.columns, "reading"],
+        )
 
     def marked_incomplete(self, unfinished: Sequence[str]) -> "Report":
         """With a mark for what an interrupt left undone, in the data of every format, since stderr goes elsewhere."""
