@@ -4,12 +4,14 @@ import gzip
 import io
 import pickle
 import struct
+import subprocess
+import sys
 import zipfile
 
 import h5py
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16
+from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
 from numpy.lib import format as npy
 from safetensors.numpy import save_file
 from scipy import io as scipy_io
@@ -138,9 +140,97 @@ def test_a_sparse_matrix_of_zeros_and_an_array_of_structs_in_matlab_73():
         read_patterns("d.mat", label="pointers")
 
 
-def test_bfloat16():
-    save_file({"acts": X.astype(bfloat16)}, "d.safetensors")
-    assert np.array_equal(read_patterns("d.safetensors").patterns, X.astype(bfloat16).astype(np.float32))
+@pytest.mark.parametrize("kind", [bfloat16, float8_e4m3fn, float8_e5m2])
+def test_short_floats(kind):
+    save_file({"acts": X.astype(kind), "y": Y}, "d.safetensors")
+    assert np.array_equal(read_patterns("d.safetensors", label="y").patterns, X.astype(kind).astype(np.float32))
+    np.save("d.npy", X.astype(kind))
+    np.savez("d.npz", X=X.astype(kind), y=Y)
+    for name in ("d.npy", "d.npz"):
+        with pytest.raises(BadInputError, match=r"bfloat16 and float8.*float32"):
+            read_patterns(name, label="y")
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.transpose, lambda it: 2 * it - 1, sparse.csc_array])
+def test_one_hot_labels(form):
+    scipy_io.savemat("d.mat", {"X": X, "Y": form(np.eye(2)[Y - 1]), "tags": form(np.ones((6, 2)))})
+    assert np.array_equal(read_patterns("d.mat", variable="X", label="Y").signs(), 2 * Y - 3)
+    with pytest.raises(BadInputError, match="one-hot with a single 1"):
+        read_patterns("d.mat", variable="X", label="tags")
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {f"image{n}": it for n, it in enumerate(X)},
+        {f"image{n}": it for n, it in enumerate(X)} | {"settings": np.eye(2)},
+        {f"image{n}": it.reshape(2, 2) for n, it in enumerate(X)},
+        {"images": np.fromiter(X, object)},
+    ],
+)
+def test_a_variable_for_each_pattern_must_be_stacked(arrays):
+    scipy_io.savemat("d.mat", arrays)
+    with pytest.raises(BadInputError, match="stack them"):
+        read_patterns("d.mat")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("d.mat", b"# name: X\n# type: matrix\n# rows: 1\n# columns: 2\n 1 2\n", "Octave's text.*-v7"),
+        ("d.mat", gzip.compress(b"Octave-1-L\0\1\0\0\0X"), "Octave's binary.*-v7"),
+        ("d.mat", b" 1.0e+00 2.0e+00\n" * 9, "--file-type text"),
+        ("d.RData", b"BZh91AY&SY", "R's own.*write.csv"),
+        ("d.rds", b"\xfd7zXZ\0", "R's own.*write.csv"),
+        ("d.dat", b"A\n3\n262658\n197888\n5\nUTF-8\n", "R's own"),
+        ("d.csv.zst", b"\x28\xb5\x2f\xfd\0", "zstd.*unzstd"),
+        ("d.mtx", b"%%MatrixMarket vector coordinate real general\n2 1\n1 1.5\n", "row 3|reader stopped"),
+        ("d.mtx", b"%%MatrixMarket matrix array real general\n%metadata_json: {}\n1 1\n1\n", "--orientation columns"),
+        ("d.npy", b"\x93NUMPY\x09\0\2\0\0\0{}", "reader stopped.*save the numbers"),
+    ],
+)
+def test_what_is_not_read_is_named_and_not_called_damaged(tmp_path, name, content, advice):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(BadInputError, match=advice) as caught:
+        read_patterns(name)
+    assert "damaged" not in str(caught.value)
+
+
+def test_compression_that_the_library_lacks_is_named(tmp_path):
+    with zipfile.ZipFile("d.npz", "w") as archive:
+        archive.writestr("X.npy", b"\x28\xb5\x2f\xfd")
+        archive.filelist[0].compress_type = 93
+    with pytest.raises(BadInputError, match="zstd"):
+        read_patterns("d.npz")
+    with h5py.File("d.h5", "w") as file:
+        dataset = file.create_dataset("X", (6, 4), float, chunks=(6, 4), compression=399, allow_unknown_filter=True)
+        dataset.id.write_direct_chunk((0, 0), b"packed")
+    with pytest.raises(BadInputError, match=r"filter 399.*hdf5plugin"):
+        read_patterns("d.h5")
+
+
+def test_octaves_hdf5_is_not_read_transposed(tmp_path):
+    save_hdf5("d.h5", {"X/value": X.T, "X/type": b"matrix"})
+    with h5py.File("d.h5", "r+") as file:
+        file["X"].attrs["OCTAVE_NEW_FORMAT"] = np.uint8(1)
+    with pytest.raises(BadInputError, match=r"Octave.*-v7"):
+        read_patterns((tmp_path / "d.h5").rename("d.mat"))
+
+
+def test_a_file_that_another_process_is_writing(monkeypatch):
+    monkeypatch.delenv("HDF5_USE_FILE_LOCKING", raising=False)
+    save_hdf5("d.h5", {"X": X})
+    script = "import h5py, sys; file = h5py.File('d.h5', 'r+'); print(flush=True); sys.stdin.read()"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        with pytest.raises(BadInputError, match=r"locked.*close it"):
+            read_patterns("d.h5")
+    assert np.array_equal(read_patterns("d.h5").patterns, X)
+
+
+def test_matrix_market_with_plus_signs(tmp_path):
+    (tmp_path / "d.mtx").write_text("%%MatrixMarket matrix array real general\n2 2\n+1.5\n+.5\n-2\n +2.5E+01\n")
+    assert read_patterns("d.mtx").patterns.tolist() == [[1.5, -2], [0.5, 25]]
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.coo_array])
@@ -159,6 +249,7 @@ def test_matrix_market(tmp_path, matrix, form):
         ("coordinate integer general\n2 2 1\n1 1 1.5", "row 3 is not an entry"),
         ("coordinate real general\n2 2 2\n1 1 1", "cut short"),
         ("coordinate real general\n999999 999999 1\n1 1 1", "limit"),
+        ("array real symmetric\n2 2\n1\n2", "cut short"),
         ("array real general\n0 0", "cannot be 0 x 0"),
         ("array real symmetric\n1 2\n1\n2", "cannot be 1 x 2"),
     ],

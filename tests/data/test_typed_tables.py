@@ -9,7 +9,9 @@ import zipfile
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from scipy import io as scipy_io
 from sklearn.datasets import dump_svmlight_file
 
@@ -78,15 +80,37 @@ def test_a_formula_with_0_for_a_value_may_never_have_been_computed(saved, flag):
     assert np.array_equal(read_patterns("e.xlsx", ignore="product").patterns, X)
 
 
-def test_a_sheets_declared_size_is_limited_and_not_trusted():
+def test_a_sheets_declared_size_is_not_trusted(monkeypatch):
     FRAME.to_excel("d.xlsx", index=False)
     for name, size in (("small.xlsx", b"A1:B2"), ("huge.xlsx", b"A1:XFD1048576")):
         with zipfile.ZipFile("d.xlsx") as source, zipfile.ZipFile(name, "w") as copy:
             for member in source.namelist():
                 copy.writestr(member, source.read(member).replace(b"A1:D7", size))
-    assert np.array_equal(read_patterns("small.xlsx").patterns, X)
+        assert np.array_equal(read_patterns(name).patterns, X)
+    book = openpyxl.load_workbook("d.xlsx")
+    book.active["AMJ5000"].number_format = "0.0"
+    book.save("styled.xlsx")
+    monkeypatch.setattr(limits, "MAX_ENTRIES", 28)
+    assert np.array_equal(read_patterns("styled.xlsx").patterns, X)
+    monkeypatch.setattr(limits, "MAX_ENTRIES", 27)
     with pytest.raises(BadInputError, match="limit"):
-        read_patterns("huge.xlsx")
+        read_patterns("small.xlsx")
+
+
+def test_a_strict_workbook_is_named():
+    FRAME.to_excel("d.xlsx")
+    plain, strict = b"schemas.openxmlformats.org/spreadsheetml/2006/main", b"purl.oclc.org/ooxml/spreadsheetml/main"
+    with zipfile.ZipFile("d.xlsx") as source, zipfile.ZipFile("e.xlsx", "w") as copy:
+        for member in source.namelist():
+            copy.writestr(member, source.read(member).replace(plain, strict))
+    with pytest.raises(BadInputError, match=r"Strict.*save it as"):
+        read_patterns("e.xlsx")
+
+
+def test_uncomputed_formulas_without_a_heading_are_not_an_empty_column():
+    FRAME[["a", "b"]].assign(c="=A1*B1").to_excel("d.xlsx", index=False, header=False)
+    with pytest.raises(BadInputError, match=r"column 3.*no saved values"):
+        read_patterns("d.xlsx")
 
 
 INDEXES = [range(6), [7, 3, 9, 1, 0, 4], pd.Index(X[:, 0], name="my  key"), pd.MultiIndex.from_arrays(X.T)]
@@ -120,6 +144,63 @@ def test_parquet_bytes_and_durations():
     pd.DataFrame({"wait": np.array([3, 8], "m8[s]"), "y": [b"a", b"b"]}).to_parquet("d.parquet")
     data = read_patterns("d.parquet", label="y")
     assert (data.patterns.tolist(), data.labels.tolist()) == ([[3], [8]], ["a", "b"])
+
+
+def test_parquet_periods_are_no_inputs_in_a_process_that_never_wrote_one():
+    months = pd.period_range("2024-01", periods=6, freq="2M")
+    FRAME.assign(month=months, bin=pd.interval_range(0, 6)).to_parquet("d.parquet", compression="zstd")
+    script = (
+        "from capacitas.data.read import read_patterns\n"
+        "print(read_patterns('d.parquet').columns, read_patterns('d.parquet', label='month').labels[1])"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert result.stdout == "('a', 'b', 'c') 2024-03\n"
+
+
+def test_parquet_extension_types_are_read_alike_whether_or_not_they_are_registered():
+    class Code(pa.ExtensionType):
+        def __init__(self):
+            super().__init__(pa.int64(), "lab.code")
+
+        def __arrow_ext_serialize__(self):
+            return b""
+
+        @classmethod
+        def __arrow_ext_deserialize__(cls, storage_type, serialized):
+            return cls()
+
+    codes = pa.ExtensionArray.from_storage(Code(), pa.array([7, 3, 9, 1, 0, 4]))
+    nested = pa.StructArray.from_arrays([pa.array(X[:, 2]), codes], ["rate", "site"])
+    tensors = pa.FixedShapeTensorArray.from_numpy_ndarray(X[:, :2].copy())
+    parquet.write_table(pa.table({"t": tensors, "code": codes, "s": nested}), "d.parquet")
+    unregistered = read_patterns("d.parquet")
+    pa.register_extension_type(Code())
+    try:
+        registered = read_patterns("d.parquet")
+    finally:
+        pa.unregister_extension_type("lab.code")
+    for data in (unregistered, registered):
+        assert np.array_equal(data.patterns, X)
+        assert data.ignored == (("code", "of the type lab.code"), ("s.site", "of the type lab.code"))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1.5\t2\t'x %'\n2.5 0  y",
+        "1.5, 2, 'x %' % it's first\n2.5,0,y,{0.5}",
+        "{0 1.5, 1 2, 2 'x %'}, {3}\n{0\t2.5,2 y} % last",
+    ],
+)
+def test_arff_as_weka_allows_it(tmp_path, rows):
+    header = "@relation my data\n@attribute a real\n@attribute b real\n@attribute c {'x %' y} % {z}\n@data % rows\n"
+    (tmp_path / "d.arff").write_text(header + rows)
+    data = read_patterns("d.arff", label="c")
+    assert (data.patterns.tolist(), data.labels.tolist()) == ([[1.5, 2], [2.5, 0]], ["x %", "y"])
+    assert ("weights" in str(data)) == ("{" in rows)
+    (tmp_path / "d.arff").write_text(header + rows + "\n1,2,z")
+    with pytest.raises(BadInputError, match="row 8 has a value that its attribute does not list"):
+        read_patterns("d.arff", label="c")
 
 
 def test_arff(tmp_path):

@@ -1,6 +1,7 @@
 """Files of named arrays: which one holds the patterns, and which the labels."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,8 @@ from capacitas.errors import BadInputError
 from capacitas.text import abridged
 
 _MATRICES = "a cell array of matrices"
+_STACK = "if each is one pattern, stack them as the rows of one matrix (vertcat, numpy.stack)"
+UNTYPED = "holds bytes with no type, as NumPy saves bfloat16 and float8; save it after .astype(numpy.float32)"
 _NO_PATTERNS = ("text", "cells", "categories", "references")
 
 
@@ -53,12 +56,21 @@ class Variable:
         """The array, if it is within the limits."""
         if not self.is_mapped:
             check_shape(self.title, self.shape, self.entry_bytes)
-        return dense(self.fetch()) if self.is_sparse else self.fetch()
+        array = dense(self.fetch()) if self.is_sparse else self.fetch()
+        if array.dtype.kind == "V" and not array.dtype.names:
+            raise BadInputError(f"{self.title} {UNTYPED}")
+        return array
 
     def vector(self) -> Vector:
         """The variable as one value per pattern."""
         if _is_matrix(self.shape) or self.holds == _MATRICES:
-            raise BadInputError(f"{self.title} is {self.description}, but labels are one value per pattern")
+            is_table = self.holds == "numbers" and sum(length > 1 for length in self.shape) == 2
+            if is_table and (classes := _one_hot(self.load().squeeze())) is not None:
+                return Vector(f"{self.title} (one-hot)", classes)
+            raise BadInputError(
+                f"{self.title} is {self.description}, but labels are one value per pattern, "
+                "or one-hot with a single 1 for each"
+            )
         values = self.load().reshape(-1)
         if self.holds == "cells":
             if any(np.size(cell) > 1 or np.asarray(cell).dtype.kind in "OV" for cell in values):
@@ -89,9 +101,9 @@ def cell_array(name: str, shape: tuple[int, ...], shapes: Iterable[Any], fetch: 
 
 def contents_of(kind: np.dtype[Any]) -> str:
     """The `holds` of an array of this type."""
-    return (
-        "records" if kind.names else "numbers" if kind.kind in "biufc" else "text" if kind.kind in "OSTU" else str(kind)
-    )
+    if kind.kind == "V":
+        return "records" if kind.names else "raw bytes"
+    return "numbers" if kind.kind in "biufc" else "text" if kind.kind in "OSTU" else str(kind)
 
 
 def grid_of_variables(variables: Sequence[Variable], request: Request) -> Grid:
@@ -132,6 +144,16 @@ def _is_matrix(shape: tuple[int, ...]) -> bool:
     return sum(length > 1 for length in shape) > 1
 
 
+def _one_hot(matrix: NDArray[Any]) -> NDArray[Any] | None:
+    """The place of each pattern's 1, in words, since a bare number might count from 0 or from 1."""
+    is_one = matrix == 1
+    if np.all(is_one | (matrix == 0)) or np.all(is_one | (matrix == -1)):
+        for axis, word in ((1, "column"), (0, "row")):
+            if np.all(is_one.sum(axis) == 1):
+                return np.array([f"{word} {place + 1}" for place in range(matrix.shape[axis])])[is_one.argmax(axis)]
+    return None
+
+
 def _patterns(others: Sequence[Variable], variables: Sequence[Variable], request: Request) -> Variable:
     if request.variable is not None:
         if chosen := find_variable(variables, request.variable):
@@ -142,12 +164,25 @@ def _patterns(others: Sequence[Variable], variables: Sequence[Variable], request
     tables = [it for it in arrays if _is_matrix(it.shape) or it.holds in ("records", _MATRICES)]
     if request.manifolds:
         tables = [it for it in tables if len(it.shape) == 3 or it.holds == _MATRICES] or tables
+    # Many vectors that fit no side of a smaller matrix are more likely the patterns than it is.
+    if len(tables) == 1 and tables[0].holds == "numbers":
+        lengths = Counter(math.prod(it.shape) for it in arrays if it.holds == "numbers" and it not in tables)
+        sides = tables[0].shape
+        size = math.prod(tables[0].shape)
+        rivals = {it for it, count in lengths.items() if it > 1 and it not in sides and count > 2 and count * it > size}
+        tables += [it for it in arrays if it not in tables and math.prod(it.shape) in rivals]
     tables = tables or [it for it in arrays if math.prod(it.shape) > 1]
     if len(tables) == 1 or len(others) == 1:
         return (tables or others)[0]
+    if tables and not any(_is_matrix(it.shape) or it.holds != "numbers" for it in tables):
+        raise BadInputError(f"it holds no matrix, but the vectors {listing(tables)}; {_STACK}")
     if tables:
-        raise BadInputError(f"the patterns may be {listing(tables)}; choose with --variable")
-    raise BadInputError(f"it has no array of numbers for the patterns; it holds {listing(variables)}")
+        are_alike = max(Counter(it.shape for it in tables).values()) > 2
+        raise BadInputError(
+            f"the patterns may be {listing(tables)}; choose with --variable" + f", or {_STACK}" * are_alike
+        )
+    advice = f"; of cells, {_STACK}" if any(it.holds == "cells" for it in others) else ""
+    raise BadInputError(f"it has no array of numbers for the patterns; it holds {listing(variables)}{advice}")
 
 
 def _grid(variable: Variable, request: Request) -> Grid:
@@ -165,7 +200,8 @@ def _grid(variable: Variable, request: Request) -> Grid:
         return grid_of_fields((name, array.reshape(-1)[name]) for name in array.dtype.names)
     if array.dtype.kind not in "biuf":
         holds = "complex numbers" if array.dtype.kind == "c" else variable.holds
-        raise BadInputError(f"{variable.title} holds {holds}, and patterns are an array of real numbers")
+        advice = f"; {_STACK}" if holds == "cells" else ""
+        raise BadInputError(f"{variable.title} holds {holds}, and patterns are an array of real numbers{advice}")
     if array.ndim < 2:
         raise BadInputError(f"{variable.title} is a list of {array.size:,} numbers; patterns need two axes")
     if array.ndim > 2 and not (request.flatten or (request.as_layer and request.groups is not None)):

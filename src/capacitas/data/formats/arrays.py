@@ -17,11 +17,18 @@ from scipy.io import mminfo, mmread
 
 from capacitas.data.cells import PLAIN_NUMBER
 from capacitas.data.formats.source import Source
-from capacitas.data.limits import check_shape
-from capacitas.data.variables import Variable, contents_of, refused
+from capacitas.data.limits import check_bytes, check_shape
+from capacitas.data.variables import UNTYPED, Variable, contents_of, refused
 from capacitas.errors import BadInputError
 
 _LARGEST_LOADED = 2**24
+_FLOAT8 = {
+    "F8_E4M3": "float8_e4m3fn",
+    "F8_E4M3FNUZ": "float8_e4m3fnuz",
+    "F8_E5M2": "float8_e5m2",
+    "F8_E5M2FNUZ": "float8_e5m2fnuz",
+    "F8_E8M0": "float8_e8m0fnu",
+}
 _PICKLED = (
     "holds pickled Python objects, which are never loaded since they can run code; "
     "save np.array(numbers, dtype=float) and np.array(labels, dtype=str)"
@@ -55,15 +62,26 @@ def npz(source: Source) -> list[Variable]:
 
 def safetensors(source: Source) -> list[Variable]:
     """Every tensor, by its name."""
-    from ml_dtypes import bfloat16
-    from safetensors import safe_open
+    import ml_dtypes
+    from safetensors import deserialize, safe_open
 
     def fetch(name: str) -> NDArray[Any]:
+        kind = file.get_slice(name).get_dtype()
+        if kind in _FLOAT8:
+            # The library gives these to NumPy only as bytes, and only from the whole file.
+            check_bytes("a file with float8 tensors", source.path.stat().st_size)
+            raw = dict(deserialize(source.path.read_bytes()))[name]
+            return (
+                np.frombuffer(raw["data"], getattr(ml_dtypes, _FLOAT8[kind])).reshape(raw["shape"]).astype(np.float32)
+            )
+        if re.match(r"F[468](_|$)", kind):
+            raise BadInputError(f"{name!r} has the type {kind}, which is not read; save it as float32")
         tensor = file.get_tensor(name)
-        return tensor.astype(np.float32) if tensor.dtype == bfloat16 else tensor
+        return tensor.astype(np.float32) if kind == "BF16" else tensor
 
     file = source.enter_context(safe_open(source.path, "numpy"))
-    return [Variable(it, file.get_slice(it).get_shape(), "numbers", partial(fetch, it)) for it in list(file.keys())]
+    shapes = {name: tuple(file.get_slice(name).get_shape()) for name in list(file.keys())}
+    return [Variable(name, shape, "numbers", partial(fetch, name)) for name, shape in shapes.items()]
 
 
 def mtx(source: Source) -> list[Variable]:
@@ -71,8 +89,13 @@ def mtx(source: Source) -> list[Variable]:
     banner, found = re.subn(r"(?i)^\s*%+\s*MatrixMarket", "%%MatrixMarket", source.lines[0])
     if not found:
         raise BadInputError("it has no %%MatrixMarket line; if it is a plain table, give --file-type text")
+    if source.request.orientation is None and any(it.startswith("%metadata_json") for it in source.lines[:3]):
+        raise BadInputError(
+            "10x Genomics has a column for each cell; give --orientation columns, or rows for the genes"
+        )
     body = [(number, line) for number, line in enumerate(source.lines, 1) if line.strip()[:1] not in ("", "%")]
-    content = "\n".join([banner, *(line for _, line in body), ""]).encode()
+    # SciPy takes no plus sign before a number.
+    content = re.sub(rb"(?<=\s)\+(?=[\d.])", b"", "\n".join([banner, *(line for _, line in body), ""]).encode())
     rows, columns, entries, layout, field, symmetry = mminfo(io.BytesIO(content))
     check_shape("its list of entries", (entries,))
     # SciPy crashes on these sizes, and reads a number as far as it can, so that 1,5 and 1D+02 would both be 1.
@@ -82,6 +105,11 @@ def mtx(source: Source) -> list[Variable]:
     entry = re.compile((r"\d+\s+\d+(\s+|$)" if layout == "coordinate" else "") + value, re.IGNORECASE)
     if row := next((number for number, line in body[1:] if not entry.fullmatch(line.strip())), None):
         raise BadInputError(f"row {row} is not an entry of a matrix in {layout} form with {field} values")
+    # SciPy would fill up a triangle that is cut short with zeros.
+    if layout == "array" and symmetry != "general":
+        entries = rows * (rows - 1 if symmetry == "skew-symmetric" else rows + 1) // 2
+    if len(body) - 1 != entries:
+        raise BadInputError(f"it is cut short or was edited: it declares {entries:,} entries and has {len(body) - 1:,}")
     fetch = partial(mmread, io.BytesIO(content), spmatrix=False)
     return [Variable("", (rows, columns), "numbers", fetch, is_sparse=layout == "coordinate")]
 
@@ -89,7 +117,13 @@ def mtx(source: Source) -> list[Variable]:
 def _npy(name: str, opened: Callable[[], Any], size: int) -> Variable:
     with opened() as file:
         is_first = npy_format.read_magic(file) == (1, 0)
-        shape, _, kind = (npy_format.read_array_header_1_0 if is_first else npy_format.read_array_header_2_0)(file)
+        try:
+            shape, _, kind = (npy_format.read_array_header_1_0 if is_first else npy_format.read_array_header_2_0)(file)
+        except ValueError as failure:
+            # NumPy saves some of ml_dtypes' types under a name that it cannot read back.
+            if "not a valid dtype" not in str(failure):
+                raise
+            return refused(name, (), "raw bytes", UNTYPED)
     if kind.hasobject:
         return refused(name, shape, "Python objects", _PICKLED)
 

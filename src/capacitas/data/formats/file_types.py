@@ -17,18 +17,23 @@ _TYPES = {
     "npy": (".npy", rb"\x93NUMPY"),
     "npz": (".npz", rb"PK(\x03\x04|\x05\x06)"),
     "mat": (".mat", rb"MATLAB .{119}(IM|MI)"),
-    "hdf5": (".h5 .hdf5 .hdf .he5 .h5ad .nwb", rb"\x89HDF\r\n"),
+    "hdf5": (".h5 .hdf5 .hdf .he5 .h5ad .nwb .nc .nc4", rb"\x89HDF\r\n"),
     "parquet": (".parquet .pq", rb"PAR1\x15"),
     "safetensors": (".safetensors", rb'.{4}\0{4}\{["}]'),
     "libsvm": (".libsvm .svm .svmlight", None),
     "arff": ("", None),
     "mtx": (".mtx", None),
 }
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_OTHER_ZIP_METHODS = {9: "deflate64", 20: "zstd", 93: "zstd", 95: "xz", 98: "PPMd"}
 _PAIR = r"\d+:[-+.\w]+"
 _LIBSVM_LINE = re.compile(rf"\s*[-+.,\de]+(\s+qid:\d+)?\s+{_PAIR}(\s+{_PAIR}|\s*(#.*)?$)")
 _PICKLE = "a pickle, which is never loaded since it can run code; save the arrays with numpy.savez"
 _OTHER = ", which is not read; save the numbers as CSV, .npy or Parquet"
+_R = "in R's own format; save it with write.csv"
+_OCTAVE = "save it with save -v7"
 _UNREAD_SUFFIXES = {
+    r"\.(rda|rdata|rds)": _R,
     r"\.(pkl|pickle|pt|pth|ckpt|joblib)": _PICKLE,
     r"\.(jsonl?|ndjson|ya?ml|toml|ply|obj|pdb|[rc][us]a|rb|hb)": "no plain table" + _OTHER,
 }
@@ -36,17 +41,23 @@ _UNREAD = {
     rb"\x80[\x02-\x05]": _PICKLE,
     rb"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected Excel workbook; save it as a plain .xlsx",
     rb"PK.{28}mimetypeapplication/vnd.oasis": "an OpenDocument file; save it as .xlsx or CSV",
-    rb"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "compressed, and not by gzip; unpack it first",
+    rb"BZh[1-9]1AY": "compressed by bzip2; unpack it first, with bunzip2",
+    rb"\xfd7zXZ": "compressed by xz; unpack it first, with unxz",
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": "compressed by zstd; unpack it first, with unzstd",
+    rb"\x04\x22\x4d\x18": "compressed by lz4; unpack it first, with unlz4",
+    rb"7z\xbc\xaf|Rar!\x1a": "a 7-Zip or RAR archive; unpack it first",
+    rb"PARE\x15|PARE.\0": "an encrypted Parquet file; save it without encryption",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the data with git lfs pull",
-    rb"RD[XA][23]\n|X\n\0\0\0": "in R's own format; save it with write.csv",
-    rb"# Created by Octave.*# type: sparse": "a sparse matrix in Octave's text format; save it with save -v7",
+    rb"RD[XAB][23]\r?\n|X\n\0\0\0|B\n[\2\3]\0\0\0|A\n[23]\n\d{6}\n\d{6}\n": _R,
+    rb"Octave-1-[LB]": "in Octave's binary format; " + _OCTAVE,
+    rb"# Created by Octave.*# type: sparse": "a sparse matrix in Octave's text format; " + _OCTAVE,
     rb"<stata_dta>": "a Stata file" + _OTHER,
     rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML, and not a table",
     rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*([\[{"]|[-\d.]+\s*,))': "JSON" + _OTHER,
     rb"ARROW1|FEA1": "a Feather (Arrow) file" + _OTHER,
     rb"SQLite format": "an SQLite database" + _OTHER,
     rb"\$FL[23]": "an SPSS file" + _OTHER,
-    rb"CDF[\x01\x02\x05]": "a classic netCDF file" + _OTHER,
+    rb"CDF[\x01\x02\x05]": "a classic netCDF file; convert it with nccopy -k nc4, or save it with format='NETCDF4'",
     rb"SIMPLE  =": "a FITS file" + _OTHER,
     rb"%PDF": "a PDF" + _OTHER,
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|P[1-6]\n(#|\d+ \d+\n)": "an image" + _OTHER,
@@ -62,17 +73,23 @@ def type_of(source: Source) -> str:
         path.stat()
         raise BadInputError("it is a folder; name a file in it" if path.is_dir() else "it is not a regular file")
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    marked = _marked_type(source)
     for suffixes, what in _UNREAD_SUFFIXES.items():
         if stated is None and re.fullmatch(suffixes, suffix):
             raise BadInputError(f"a {suffix} file is {what}")
+    marked = _marked_type(source)
     named = stated or next((kind for kind, (suffixes, _) in _TYPES.items() if suffix in suffixes.split()), None)
+    if (stated, named, marked) == (None, "mat", "hdf5"):
+        return "hdf5"  # As Octave's save -hdf5 writes.
     if marked and named and marked != named and (stated, marked) != ("hdf5", "mat"):
         claim = "--file-type" if stated else "its name"
         raise BadInputError(f"{claim} says {named} but its contents are {marked}; give --file-type {marked}")
     # The oldest .mat files have no mark, and that of HDF5 may come later.
     if not marked and named in ("xlsx", "npy", "npz", "parquet", "safetensors"):
         raise BadInputError(f"it does not start as {named} files do; if it is a text table, give --file-type text")
+    if not marked and named == "mat" and b"\0" not in (start := source.open().read(256)):
+        if re.search(rb"(?m)^[#%] (Created by Octave|name: )", start):
+            raise BadInputError(f"it is in Octave's text format; {_OCTAVE}")
+        raise BadInputError("it is text, as save -ascii writes; give --file-type text")
     kind = named or marked or "text"
     return kind if _TYPES[kind][1] else _text_type(source) or kind
 
@@ -103,9 +120,18 @@ def _marked_type(source: Source) -> str | None:
         raise BadInputError("only text is read through gzip; unpack it first")
     if marked not in ("xlsx", "npz"):
         return marked
-    names = zipfile.ZipFile(file).namelist()
+    archive = zipfile.ZipFile(file)
+    names = archive.namelist()
     if any(name.endswith(".pkl") for name in names):
         raise BadInputError(f"it holds {_PICKLE}")
+    for member in archive.infolist():
+        if member.flag_bits & 1:
+            raise BadInputError("it is a zip archive with a password; save it without one")
+        if member.compress_type not in _ZIP_METHODS:
+            method = _OTHER_ZIP_METHODS.get(member.compress_type, f"method {member.compress_type}")
+            raise BadInputError(f"it is a zip archive compressed by {method}; pack it again with deflate, as zip does")
+    if "xl/workbook.bin" in names:
+        raise BadInputError("it is a binary Excel workbook (.xlsb); save it as .xlsx")
     if "xl/workbook.xml" in names:
         return "xlsx"
     if any(name.endswith(".npy") for name in names):

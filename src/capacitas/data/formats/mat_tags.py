@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from capacitas.data.limits import check_bytes, check_shape
+from capacitas.errors import BadInputError
 
 Declared = tuple[str, tuple[int, ...], str]
 _MATRIX, _COMPRESSED = 14, 15
@@ -46,7 +47,7 @@ def _matrix(file: BinaryIO, order: str, *, is_nested: bool = False) -> Declared:
         """The next element's contents; of a long one, only the start."""
         kind, size = _words(tag := file.read(8), order)
         if kind & 0xFFFF not in _DATA_TYPES:
-            raise ValueError(f"unknown type of data, {kind & 0xFFFF}")
+            raise BadInputError(f"it is damaged: .mat files have no type of data {kind & 0xFFFF}")
         if kind >> 16:  # A short element lies within its tag.
             return tag[4 : 4 + (kind >> 16)]
         content = file.read(min(size, 16 * _START))

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,24 @@ from capacitas.errors import BadInputError
 _ATTRIBUTE = re.compile(r"""(?i)^\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(\{.*\}|\w*).*""")
 # liac-arff knows no dates, and would cut the fraction off an "integer", which in ARFF is any number.
 _ARFF_TYPES = {"date": "string", "integer": "real", "numeric": "real", "real": "real"}
+_QUOTED = r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
+_ARFF_COMMENT = re.compile(_QUOTED + r"|(?<!\S)%.*")
+_ARFF_SEPARATOR = re.compile(_QUOTED + r"| *, *| +")
+_ARFF_WEIGHT = re.compile(r"(?<=[^, ])[, ]+\{ *[-+.\deE]+ *\}$")
+_ARFF_FAULTS = {
+    "BadAttributeType": "declares a type that is not read, such as relational; save a flat table",
+    "BadAttributeName": "repeats the name of an attribute",
+    "BadDataFormat": "does not have one value for each attribute",
+    "BadNominalValue": "has a value that its attribute does not list",
+    "BadNumericalValue": "has a word where its attribute is a number",
+}
 _OWN_LABEL = ("label", "labels", "y", "target", "class", "first")
 
 
 def parquet(source: Source) -> Grid:
     """The table, in which the index of a data frame is no input, and a column of lists gives one input an entry."""
+    # Otherwise pandas' periods are dates or plain numbers, depending on what the process did before.
+    import pandas.core.arrays.arrow.extension_types  # noqa: F401
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(source.open())
@@ -29,20 +43,28 @@ def parquet(source: Source) -> Grid:
     check_shape("its table", (sum(it.column(at).num_values for it in groups for at in range(it.num_columns)),))
     check_bytes("its table", sum(it.total_byte_size for it in groups))
     table = file.read(use_threads=False)
-    fields = ((name, _cells(name, table[at].to_pandas())) for at, name in enumerate(table.column_names))
-    return grid_of_fields(fields, index=(table.schema.pandas_metadata or {}).get("index_columns", []))
+    columns = [it for at, field in enumerate(table.schema) for it in _plain(field.name, field, table[at])]
+    fields = ((name, _cells(name, column.to_pandas())) for name, column, _ in columns)
+    grid = grid_of_fields(fields, index=(table.schema.pandas_metadata or {}).get("index_columns", []))
+    coded = {text_of(name): f"of the type {kind}" for name, _, kind in columns if kind}
+    grid.set_aside |= {at: coded[name] for at, name in enumerate(grid.columns.names or ()) if name in coded}
+    return grid
 
 
 def arff(source: Source) -> Grid:
     """The table, dense or sparse. SciPy's reader takes no strings, accents or sparse rows, so liac-arff reads it."""
-    from arff import load
+    from arff import ArffException, load
 
-    def plain(declared: re.Match[str]) -> str:
-        return f"@attribute {declared[1]} {_ARFF_TYPES.get(declared[2].lower(), declared[2])}"
-
-    rows = [number for number, line in enumerate(source.lines, 1) if line.strip()[:1] not in ("", "%", "@")]
-    check_shape("its table", (len(rows), sum(map(bool, map(_ATTRIBUTE.match, source.lines)))))
-    found = load(_ATTRIBUTE.sub(plain, line.expandtabs(1)) for line in source.lines)
+    lines = [_ARFF_COMMENT.sub(lambda it: it[1] or "", line.expandtabs(1)).strip() for line in source.lines]
+    rows = [number for number, line in enumerate(lines, 1) if line[:1] not in ("", "@")]
+    check_shape("its table", (len(rows), sum(map(bool, map(_ATTRIBUTE.match, lines)))))
+    if any(_ARFF_WEIGHT.search(lines[number - 1]) for number in rows):
+        source.notes.append("The weights of its rows were left out, so each row counts once.")
+    try:
+        found = load(map(_plain_arff, lines))
+    except ArffException as failure:
+        fault = _ARFF_FAULTS.get(type(failure).__name__, "is not laid out as ARFF's rows are")
+        raise BadInputError(f"row {failure.line} {fault}") from failure
     columns = zip(found["attributes"], np.array(found["data"], dtype=object).T, strict=False)
     grid = grid_of_fields((name, cells.astype(float) if kind == "REAL" else cells) for (name, kind), cells in columns)
     grid.rows = np.array(rows)
@@ -68,6 +90,44 @@ def libsvm(source: Source) -> Grid:
         elif grid.columns.find(name) is not None:
             raise BadInputError(f"--{option} {shown(name)} would be an input; a LIBSVM file has its own label")
     return grid
+
+
+def _plain_arff(line: str) -> str:
+    """A line as liac-arff takes it. Weka also takes spaces between values, and a weight after them."""
+
+    def with_commas(values: str) -> str:
+        return _ARFF_SEPARATOR.sub(lambda it: it[1] or ",", values.strip())
+
+    if declared := _ATTRIBUTE.match(line):
+        name, kind = declared.groups()
+        # With a comma in the list, a space may be part of a value.
+        kind = f"{{{with_commas(kind[1:-1])}}}" if kind.startswith("{") and "," not in kind else kind
+        return f"@attribute {name} {_ARFF_TYPES.get(kind.lower(), kind)}"
+    if line.startswith("@"):
+        return "@relation any" if line.lower().startswith("@relation") else line
+    line = _ARFF_WEIGHT.sub("", line)
+    return line if line.startswith("{") else with_commas(line)
+
+
+def _plain(name: str, field: Any, column: Any) -> Iterator[tuple[str, Any, str]]:
+    """A Parquet column, or each field of a struct, with the name of any extension type of which it holds the codes.
+
+    Arrow gives the stored values of a type that is not registered, so a registered one is unwrapped too.
+    """
+    import pyarrow as pa
+
+    stored = (field.metadata or {}).get(b"ARROW:extension:name")
+    kind = getattr(column.type, "extension_name", text_of(stored))
+    if isinstance(column.type, pa.BaseExtensionType) and not kind.startswith("pandas."):
+        column = pa.chunked_array([it.storage for it in column.chunks], column.type.storage_type)
+    if not pa.types.is_struct(column.type):
+        is_code = kind != "arrow.bool8" and not pa.types.is_nested(column.type)
+        yield name, column, kind if is_code else ""
+    elif {"indices", "values"} <= {it.name for it in column.type}:
+        raise BadInputError(f"the column {shown(name)} holds Spark's vectors; save it after vector_to_array")
+    else:
+        for inner, values in zip(column.type, column.flatten(), strict=True):
+            yield from _plain(f"{name}.{inner.name}", inner, values)
 
 
 def _cells(name: str, column: Any) -> NDArray[Any]:

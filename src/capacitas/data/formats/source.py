@@ -1,8 +1,10 @@
 """A file that is being read."""
 
+import codecs
 import gzip
 import io
 import math
+import os
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -17,12 +19,17 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 class Source(ExitStack):
-    """What a reader opens stays open as long as this does. `notes` and `warning` go to the user."""
+    """What a reader opens stays open as long as this does. `notes` go to the user."""
 
     def __init__(self, path: Path, request: Request) -> None:
         super().__init__()
-        self.path, self.request, self.notes = path.expanduser(), request, list[str]()
-        self.warning = ""
+        self.path, self.request = Path(os.path.expanduser(path)), request  # noqa: PTH111 (pathlib's raises)
+        self.notes, self.gaps = list[str](), list[str]()
+
+    def note_gaps(self, cause: str) -> None:
+        """Say why some cells have no value, in the summary and in any error."""
+        self.notes.append(cause)
+        self.gaps.append(cause)
 
     def open(self) -> io.BufferedIOBase:
         """The bytes from the start, through gzip if they are packed."""
@@ -32,26 +39,28 @@ class Source(ExitStack):
     @cached_property
     def lines(self) -> list[str]:
         """The file as text."""
-        text = self._text().replace("\ufeff", "").removesuffix("\x1a")
-        if not text or "\0" in text:
+        check_bytes("its text", self.open().seek(0, io.SEEK_END))
+        stated = self.request.encoding
+        # A table has too little prose to rank encodings by, so none is sampled, and the first that fits it all wins.
+        match = from_bytes(
+            self.open().read(),
+            steps=1,
+            chunk_size=1,
+            threshold=math.inf,
+            cp_isolation=[codecs.lookup(stated).name.removesuffix("-sig")] if stated else _ENCODINGS,
+            preemptive_behaviour=False,
+        ).best()
+        if match is None and stated:
+            raise BadInputError(f"it is not all text in {stated}; give its --encoding")
+        if match is None or "\0" in (text := str(match)):
             raise BadInputError(
                 f"this {self.path.suffix or 'kind of'} file is neither text nor of a --file-type that is read; "
                 "if it is text, give its encoding, such as --encoding utf-16-le"
             )
+        if not stated and not match.encoding.startswith("utf"):
+            self.notes.append(f"The text was read as {match.encoding}; if names look wrong, give its --encoding.")
+        del match  # It holds the bytes.
         lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         if max(map(len, lines)) > MAX_LINE:
             raise BadInputError(f"a row is longer than the limit of {MAX_LINE:,} characters")
         return lines
-
-    def _text(self) -> str:
-        check_bytes("its text", self.open().seek(0, io.SEEK_END))
-        content = self.open().read()
-        if self.request.encoding:
-            return content.decode(self.request.encoding)
-        # A table has too little prose to rank encodings by, so none is sampled, and the first that fits it all wins.
-        match = from_bytes(
-            content, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-        ).best()
-        if match and not match.encoding.startswith("utf"):
-            self.notes.append(f"The text was read as {match.encoding}; if names look wrong, give its --encoding.")
-        return str(match or "")

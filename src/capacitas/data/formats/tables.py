@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, islice, zip_longest
 from typing import Any
 
 from capacitas.checks import shown
@@ -31,21 +31,27 @@ def xlsx(source: Source) -> Table:
 
     archive, request = zipfile.ZipFile(source.open()), source.request
     check_bytes("the workbook", sum(member.file_size for member in archive.infolist()))
+    if b"purl.oclc.org/ooxml/spreadsheetml" in archive.read("xl/workbook.xml"):
+        raise BadInputError("it is a Strict Open XML workbook; save it as a plain Excel Workbook (.xlsx) or as CSV")
     sheet = _chosen(load_workbook(source.open(), read_only=True, data_only=True, keep_links=False), request.sheet)
     source.notes.append(f"The patterns are in the sheet {shown(sheet.title)}.")
-    rows = [[cell.value for cell in row] for row in _rows(sheet)]
+    rows = list(_rows(sheet))
     # A program that cannot compute formulas saves 0 or nothing as their values, and asks for this.
     awaits_computing = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
     if awaits_computing and any(re.search(rb"<(\w+:)?f[ >]", archive.read(name)) for name in archive.namelist()):
-        typed = _rows(load_workbook(source.open(), read_only=True, keep_links=False)[sheet.title])
-        formulas = [(cell.row - 1, cell.column - 1) for row in typed for cell in row if cell.data_type == "f"]
+        typed = list(_rows(load_workbook(source.open(), read_only=True, keep_links=False)[sheet.title]))
+        rows = [saved + [None] * (len(row) - len(saved)) for row, saved in zip_longest(typed, rows, fillvalue=[])]
+        # Only a formula reads differently the second time.
+        formulas = [
+            (at, column) for at, row in enumerate(typed) for column, it in enumerate(row) if it != rows[at][column]
+        ]
         computed = {column for row, column in formulas if rows[row][column]}
-        for row, column in formulas:
-            if column not in computed:
-                rows[row][column], source.warning = None, _UNCOMPUTED
+        if uncomputed := [(row, column) for row, column in formulas if column not in computed]:
+            source.note_gaps(_UNCOMPUTED)
+        for row, column in uncomputed:
+            rows[row][column] = "#N/A"
     # A row ends at its last cell, but the patterns under a header should be as long as it is.
     widths = list(accumulate(map(len, rows), max, initial=0))[1:]
-    check_shape(f"the sheet {shown(sheet.title)}", (len(rows), *widths[-1:]))
     padded = (row + [None] * (width - len(row)) for row, width in zip(rows, widths, strict=True))
     cells = ([_text(value, request.decimal or ".") for value in row] for row in padded)
     return Table.of_cells(islice(enumerate(cells, 1), request.skip_rows, None))
@@ -56,8 +62,8 @@ def _chosen(book: Any, wanted: str | None) -> Any:
     names = {it: shown(it.title) + (f" ({shape_text(size)})" if all(size) else "") for it, size in sizes.items()}
     if wanted is None:
         # A sheet of notes is no rival to a sheet of numbers, but a file of labels may have only words.
-        found = [it for it in sizes if any(looks_numeric(_text(cell.value)) for row in _rows(it) for cell in row)]
-        found = found or [it for it in sizes if any(cell.value for row in _rows(it) for cell in row)] or [*sizes][:1]
+        found = [it for it in sizes if any(looks_numeric(_text(cell)) for row in _rows(it) for cell in row)]
+        found = found or [it for it in sizes if any(cell for row in _rows(it) for cell in row)] or [*sizes][:1]
         if found[1:]:
             raise BadInputError(f"the patterns may be in {abridged([*map(names.get, found)], 20)}; choose with --sheet")
     else:
@@ -65,17 +71,25 @@ def _chosen(book: Any, wanted: str | None) -> Any:
         found += [it for number, it in enumerate(sizes, 1) if str(number) == wanted.strip()]
         if not found:
             raise BadInputError(f"--sheet {shown(wanted)} is not among its sheets: {abridged([*names.values()], 20)}")
-    check_shape(f"the sheet {shown(found[0].title)}", sizes[found[0]])
     return found[0]
 
 
-def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
-    # Some programs declare too small a sheet, and the rest would be lost.
+def _rows(sheet: Any) -> Iterator[list[Any]]:
+    """The values, up to the last of each row and the last row that has any."""
+    # The declared size is often too small, or takes in every cell that has a style.
     sheet.reset_dimensions()
-    for number, row in enumerate(sheet.rows, 1):
+    last = width = 0
+    for number, cells in enumerate(sheet.values, 1):
         if number > _LAST_ROW:
             raise BadInputError(f"the sheet has more rows than Excel's {_LAST_ROW:,}")
-        yield row
+        row = list(cells)
+        while row and row[-1] is None:
+            row.pop()
+        if row:
+            check_shape(f"the sheet {shown(sheet.title)}", (number, width := max(width, len(row))))
+            yield from ([] for _ in range(last + 1, number))
+            yield row
+            last = number
 
 
 def _text(value: object, decimal: str = ".") -> str:
