@@ -112,7 +112,7 @@ def grid_of_variables(variables: Sequence[Variable], request: Request) -> Grid:
     others = [it for it in variables if it not in named.values() and not it.is_part]
     chosen = _patterns(others, variables, request)
     if request.manifolds:
-        grid = grid_of_manifolds(chosen.title, chosen.load(), request, axes=getattr(request, "axes", None))
+        grid = grid_of_manifolds(chosen.title, chosen.load(), request, axes=request.axes)
     else:
         grid = _grid(chosen, request)
     grid.vectors |= {option: it.vector() for option, it in named.items() if it}
