@@ -183,6 +183,7 @@ def test_a_variable_for_each_pattern_must_be_stacked(arrays):
         ("d.RData", b"BZh91AY&SY", "R's own.*write.csv"),
         ("d.rds", b"\xfd7zXZ\0", "R's own.*write.csv"),
         ("d.dat", b"A\n3\n262658\n197888\n5\nUTF-8\n", "R's own"),
+        ("d.csv", b"1,2,cat\n3,5,cat\x1a", "Ctrl-Z"),
         ("d.csv.zst", b"\x28\xb5\x2f\xfd\0", "zstd.*unzstd"),
         ("d.mtx", b"%%MatrixMarket vector coordinate real general\n2 1\n1 1.5\n", "row 3|reader stopped"),
         ("d.mtx", b"%%MatrixMarket matrix array real general\n%metadata_json: {}\n1 1\n1\n", "--orientation columns"),

@@ -29,7 +29,7 @@ def netcdf_values(source: Source, dataset: Any) -> NDArray[Any]:
     _refuse_links(dataset.file)
     name = dataset.name.replace("_nc4_non_coord_", "")
     # The library would fetch a path that looks like a URL, so it gets the bytes under a name of our own.
-    with Dataset("contents", memory=np.memmap(source.path, mode="r")) as file, warnings.catch_warnings():
+    with Dataset("contents", memory=np.memmap(source.path, mode="r").data) as file, warnings.catch_warnings():
         variable = file[name]
         # Along an unlimited dimension it may be longer than what is stored.
         check_shape(repr(name), variable.shape, dataset.dtype.itemsize)
@@ -48,7 +48,7 @@ def netcdf_values(source: Source, dataset: Any) -> NDArray[Any]:
         raise BadInputError(f"{name!r} would be unpacked in {values.dtype}, which may overflow; {_AS_FLOATS}")
     if is_packed or "_Unsigned" in attributes:
         source.notes.append(f"{name!r} was unpacked as its netCDF attributes say.")
-    if count := np.ma.count_masked(values):
+    if count := np.count_nonzero(np.ma.getmask(values)):
         source.note_gaps(f"netCDF's fill value, missing_value or valid range marks {count:,} of {name!r} as missing.")
     return values
 
@@ -60,7 +60,9 @@ def _refuse_links(file: Any) -> None:
         if not isinstance(link, h5py.HardLink):
             return name
         if isinstance(item := file[name], h5py.Group):
-            return name if item.id in groups else groups.add(item.id)
+            if item.id in groups:
+                return name
+            groups.add(item.id)
         return None
 
     groups = {file["/"].id}

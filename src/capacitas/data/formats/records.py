@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -34,9 +35,10 @@ _OWN_LABEL = ("label", "labels", "y", "target", "class", "first")
 
 def parquet(source: Source) -> Grid:
     """The table, in which the index of a data frame is no input, and a column of lists gives one input an entry."""
-    # Otherwise pandas' periods are dates or plain numbers, depending on what the process did before.
-    import pandas.core.arrays.arrow.extension_types  # noqa: F401
     from pyarrow.parquet import ParquetFile
+
+    # Otherwise pandas' periods are dates or plain numbers, depending on what the process did before.
+    import_module("pandas.core.arrays.arrow.extension_types")
 
     file = ParquetFile(source.open())
     groups = list(map(file.metadata.row_group, range(file.num_row_groups)))

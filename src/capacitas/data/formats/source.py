@@ -52,13 +52,16 @@ class Source(ExitStack):
         ).best()
         if match is None and stated:
             raise BadInputError(f"it is not all text in {stated}; give its --encoding")
-        if match is None or "\0" in (text := str(match)):
+        # A stray end-of-file or byte-order mark would make a class of its own out of the label beside it.
+        if match is None or any(mark in str(match) for mark in "\0\x1a\ufeff"):
             raise BadInputError(
-                f"this {self.path.suffix or 'kind of'} file is neither text nor of a --file-type that is read; "
-                "if it is text, give its encoding, such as --encoding utf-16-le"
+                f"this {self.path.suffix or 'kind of'} file is neither plain text nor of a --file-type that is read; "
+                "if it is text, give its encoding, such as --encoding utf-16-le or utf-16, "
+                "or remove any NUL, Ctrl-Z or second byte-order mark"
             )
         if not stated and not match.encoding.startswith("utf"):
             self.notes.append(f"The text was read as {match.encoding}; if names look wrong, give its --encoding.")
+        text = str(match)
         del match  # It holds the bytes.
         lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         if max(map(len, lines)) > MAX_LINE:

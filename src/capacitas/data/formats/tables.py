@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from itertools import accumulate, islice, zip_longest
+from itertools import accumulate, islice
 from typing import Any
 
 from capacitas.checks import shown
@@ -40,7 +40,8 @@ def xlsx(source: Source) -> Table:
     awaits_computing = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
     if awaits_computing and any(re.search(rb"<(\w+:)?f[ >]", archive.read(name)) for name in archive.namelist()):
         typed = list(_rows(load_workbook(source.open(), read_only=True, keep_links=False)[sheet.title]))
-        rows = [saved + [None] * (len(row) - len(saved)) for row, saved in zip_longest(typed, rows, fillvalue=[])]
+        rows += [[] for _ in typed[len(rows) :]]
+        rows = [saved + [None] * (len(row) - len(saved)) for row, saved in zip(typed, rows, strict=True)]
         # Only a formula reads differently the second time.
         formulas = [
             (at, column) for at, row in enumerate(typed) for column, it in enumerate(row) if it != rows[at][column]
