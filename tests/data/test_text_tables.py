@@ -265,13 +265,14 @@ def test_marks_that_can_be_read_two_ways(read):
 
 def test_choosing_the_inputs(read):
     text = with_first("t,", range(6))
-    assert read(text, label="kind").ignored == (("t", "counts the patterns"),)
     assert read(text, label="kind", keep="T").columns == ("t", "a", "b", "c")
-    assert read(text, groups="kind", ignore=["a:b"]).columns == ("c",)
-    assert read(text, ignore=[2, "c"]).ignored[-1] == ("kind", "text")
+    assert read(text, groups="kind", ignore=["t:b"]).columns == ("c",)
+    assert read(text, ignore=[1, "c"]).ignored[-1] == ("kind", "text")
     assert read("refractive index,Id,b\n1.5,0.25,2\n1.25,0.5,7\n").patterns.shape == (2, 3)
     assert read("index,b\n4532.5,2\n4498.25,7\n").columns == ("index", "b")
-    assert "include column 2 ('class')" in str(read("a,class\n1.5,0\n2.5,1\n"))
+    assert "include column 2 ('class')" in str(read("a,class,y\n1.5,0,p\n2.5,1,q\n", label="y"))
+    with pytest.raises(BadInputError, match=r"'class'\) is named like labels.*--keep 2.*--ignore 2"):
+        read("a,class\n1.5,0\n2.5,1\n")
     assert read("a,b\nTRUE,2\nFALSE,7\n").patterns.tolist() == [[1, 2], [0, 7]]
 
 

@@ -1,5 +1,6 @@
 """From a grid to a `Dataset`: take out the labels and whatever is no input, and deal with bad cells."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -9,11 +10,20 @@ from capacitas.checks import shown
 from capacitas.data.cells import is_missing, looks_numeric, text_of
 from capacitas.data.dataset import Dataset, Ignored
 from capacitas.data.grid import Grid, SparseNumbers, Vector
-from capacitas.data.inputs import bad_cells_by_column, doubts, not_inputs, refuse_merged_integers
+from capacitas.data.inputs import (
+    bad_cells_by_column,
+    doubts,
+    not_inputs,
+    refuse_doubtful,
+    refuse_lists,
+    refuse_merged_integers,
+)
 from capacitas.data.label_files import labels_in_file
 from capacitas.data.labels import Classes, classes_of
 from capacitas.data.limits import check_shape
+from capacitas.data.long_tables import refuse_long
 from capacitas.data.request import Request
+from capacitas.data.variables import Variable
 from capacitas.errors import BadInputError
 from capacitas.model.arrays import row_chunks
 from capacitas.text import abridged
@@ -24,25 +34,39 @@ _NOUNS = {"label": "label", "groups": "group"}
 class _Role(NamedTuple):
     origin: str
     classes: Classes
-    column: int | None
 
 
-def assemble(grid: Grid, request: Request, source: str) -> Dataset:
-    """The data set in `grid`, whose numbers are used up."""
+def assemble(grid: Grid, request: Request, source: str, variables: Sequence[Variable]) -> Dataset:
+    """The data set in `grid`, whose numbers are used up. Its file may name the patterns in one of its `variables`."""
     wanted = dict.fromkeys(grid.vectors, "") | request.roles
-    roles = {option: _role(grid, request, option, name) for option, name in wanted.items()}
-    taken = {role.column for role in roles.values()}
+    places = {option: grid.columns.find(name) for option, name in wanted.items() if option not in grid.vectors}
+    taken = {column for column in places.values() if column is not None}
     bad_cells = bad_cells_by_column(grid.numbers)
-    reasons = {column: why for column, why in _left_out(grid, request, bad_cells).items() if column not in taken}
+    kept, ignored = (grid.columns.find_all(option, getattr(request, option)) for option in ("keep", "ignore"))
+    reasons = _left_out(grid, request, bad_cells, kept) | dict.fromkeys(ignored, "as asked")
+    reasons = {column: why for column, why in reasons.items() if column not in taken}
     inputs = [column for column in range(len(grid.columns)) if column not in taken and column not in reasons]
+    roles = {}
+    for option, name in wanted.items():
+        column, vector = places.get(option), grid.vectors.get(option)
+        if column is not None:
+            vector = Vector(grid.columns.described(column), grid.written(column))
+        vector = vector or labels_in_file(name, grid, sorted({*taken, *reasons}), variables)
+        if vector is None:
+            raise BadInputError(grid.columns.not_found(option, name) + grid.advice)
+        roles[option] = _role(grid, request, vector, column)
+    refuse_lists(grid, [it for it in np.flatnonzero(bad_cells == len(grid.rows)) if it not in taken | ignored])
     if not inputs:
         causes = abridged([f"{shown(grid.columns.name(column))}: {why}" for column, why in sorted(reasons.items())], 4)
         advice = f"({causes}); --keep takes one back" if causes else "(it has only one); give the --delimiter"
         raise BadInputError(f"no {grid.columns.word} is left for the inputs {advice}")
 
+    if request.orientation is None:
+        refuse_long(grid, inputs, taken)
+    refuse_doubtful(grid, inputs, kept, has_labels=bool(roles))
     refuse_merged_integers(grid, inputs)
     is_kept = _usable_patterns(grid, request, inputs, bad_cells, roles)
-    notes = [*grid.notes, *doubts(grid, inputs)]
+    notes = [*grid.notes, *doubts(grid, [column for column in inputs if column not in kept])]
     for option, role in roles.items():
         if role.classes.merged:
             spellings = "; ".join(role.classes.merged[:3]) + ("; ..." if len(role.classes.merged) > 3 else "")
@@ -66,13 +90,7 @@ def assemble(grid: Grid, request: Request, source: str) -> Dataset:
     )
 
 
-def _role(grid: Grid, request: Request, option: str, name: str) -> _Role:
-    column, vector = None, grid.vectors.get(option)
-    if vector is None and (column := grid.columns.find(name)) is not None:
-        vector = Vector(grid.columns.described(column), grid.written(column))
-    vector = vector or labels_in_file(name, len(grid.samples or grid.rows))
-    if vector is None:
-        raise BadInputError(grid.columns.not_found(option, name) + grid.advice)
+def _role(grid: Grid, request: Request, vector: Vector, column: int | None) -> _Role:
     if grid.samples and len(vector.values) == len(grid.samples):
         vector = Vector(vector.origin, np.repeat(vector.values, grid.samples))
     if len(vector.values) != len(grid.rows):
@@ -85,16 +103,15 @@ def _role(grid: Grid, request: Request, option: str, name: str) -> _Role:
         raise BadInputError(
             f"the array is square, so {vector.origin} fits either way; give --orientation rows or --orientation columns"
         )
-    return _Role(vector.origin, classes_of(vector.values, decimal=grid.decimal, exact=request.exact_labels), column)
+    return _Role(vector.origin, classes_of(vector.values, decimal=grid.decimal, exact=request.exact_labels))
 
 
-def _left_out(grid: Grid, request: Request, bad_cells: NDArray[np.int64]) -> dict[int, str]:
-    kept = grid.columns.find_all("keep", request.keep)
+def _left_out(grid: Grid, request: Request, bad_cells: NDArray[np.int64], kept: set[int]) -> dict[int, str]:
     reasons = {column: why for column, why in not_inputs(grid, bad_cells).items() if column not in kept}
     if request.drop == grid.columns.word + "s":
         faulty = np.flatnonzero(bad_cells).tolist()
         reasons = {column: f"{bad_cells[column]:,} missing or non-numeric" for column in faulty} | reasons
-    return reasons | dict.fromkeys(grid.columns.find_all("ignore", request.ignore), "as asked")
+    return reasons
 
 
 def _usable_patterns(

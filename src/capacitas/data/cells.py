@@ -18,9 +18,12 @@ MISSING = frozenset(
     | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,4})?")
+LIST_REMEDY = "give each number a column of its own, or save the table as Parquet with plain lists of one length"
 
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _ANY_NUMBER = re.compile(r"true|false|[-+−]?((\d+([.,'’ \xa0\u202f]\d{3})*([.,]\d*)?|[.,]\d+)([ed][-+]?\d+)?|inf)")
+# As Python, NumPy, PyTorch, R and JSON print them.
+_BRACKETED = re.compile(r"(c|list|(\w+\.)?(array|tensor|matrix)|np\.\w+)?[\[({](.*[^\w.])?\.?\d", re.IGNORECASE)
 # 1,234 is a little over one in Paris and over a thousand in London.
 _EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
@@ -53,6 +56,15 @@ def looks_numeric(cell: str) -> bool:
 def is_word(cell: str) -> bool:
     """Whether the cell is neither a number nor missing."""
     return not looks_numeric(cell) and not is_missing(cell)
+
+
+def holds_list(cell: str) -> bool:
+    """Whether the cell is text that packs numbers, as [0.5, 2], tensor(0.5) and 0.5;2 do."""
+    text = text_of(cell).lower()
+    if text.endswith((")", "]", "}", "...")) and _BRACKETED.match(text[:200]):
+        return True
+    entries = re.split(r" ?[,;|] ?| ", text.rstrip(",;|"), maxsplit=20)[:20]
+    return len(entries) > 1 and all(map(PLAIN_NUMBER.fullmatch, entries)) and not looks_numeric(text)
 
 
 class Notation(NamedTuple):

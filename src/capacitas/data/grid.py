@@ -51,6 +51,8 @@ class Grid:
     written: Callable[[int], NDArray[Any]]
     # Columns that the file's own structure shows to be no inputs, each with the reason.
     set_aside: dict[int, str] = field(default_factory=dict)
+    # Columns that may or may not be inputs, each with the reason. The user must say.
+    doubtful: dict[int, str] = field(default_factory=dict)
     # By the name of the option: "label" or "groups".
     vectors: dict[str, Vector] = field(default_factory=dict)
     unused: list[Ignored] = field(default_factory=list)
@@ -63,6 +65,13 @@ class Grid:
     samples: list[int] | None = None
     # What to add when --label names nothing in the file.
     advice: str = ""
+
+    def cells(self, column: int) -> NDArray[Any]:
+        """One whole column: its numbers, and its text where there is no number."""
+        written, numbers = self.written(column), self.numbers[:, column]
+        return (
+            np.where(np.abs(numbers) < 2.0**53, numbers.astype(object), written) if written.dtype == object else written
+        )
 
 
 def grid_of_array(array: Any, *, is_turned: bool = False, first: int = 1) -> Grid:

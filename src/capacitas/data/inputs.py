@@ -6,18 +6,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from capacitas.data.cells import folded, is_word, text_of
+from capacitas.checks import shown
+from capacitas.data.cells import LIST_REMEDY, folded, holds_list, is_missing, is_word, text_of
 from capacitas.data.grid import Grid, SparseNumbers
 from capacitas.errors import BadInputError
 from capacitas.model.arrays import row_chunks
 
 # Fewer rows count up by chance too often.
 _SHORTEST_COUNTER = 5
-_IDENTIFIER = re.compile(r"(.*[ _.-])?(id|idx|index)|id[ _.-].*|#|nr\.?|no\.|row(s|[ _.]?(names?|number))?|level_\d")
+_IDENTIFIER = re.compile(r"(.*[ _.-])?id|id[ _.-].*|idx|index|#|nr\.?|no\.")
 _CAMEL_CASE_IDENTIFIER = re.compile(r".*[a-z](Id|ID)")
-# What pandas, Dask and R call an index without a name. The names of its further levels count only at the left.
-_INDEX = re.compile(r"unnamed: 0(\.\d+|_level_\d+)?|\.\.\.1|__index_level_\d+__|__null_dask_index__")
-_LEADING_INDEX = re.compile(rf"|{_INDEX.pattern}|unnamed: \d+(_level_\d+)?|\.\.\.\d+|level_\d+")
+# These name the samples only if no two rows are the same: trials may be counted anew in each session.
+_SAMPLE = re.compile(
+    r"(row|trial|sample|subject|participant|patient|observation|obs|item|pattern|image|barcode)"
+    r"[ _.-]?(names?|no\.?|nr\.?|num|number|#|id|index)?|.*[ _.-]idx"
+)
+# What pandas, Dask, AnnData and R call an index without a name. The names of its further levels count only at the left.
+_INDEX = re.compile(r"unnamed: 0(\.\d+|_level_\d+)?|\.\.\.1|__index_level_\d+__|__null_dask_index__|_index")
+_LEADING_INDEX = re.compile(rf"|{_INDEX.pattern}|unnamed: \d+(_level_\d+)?|\.\.\.\d+")
+# A body mass index is a measurement, and a stimulus index is not.
+_OTHER_INDEX = re.compile(r".+[ _.-]index")
 _LABEL_LIKE = re.compile(r"(label|class|target|group|category|condition|stimulus)(e?s)?|y")
 _DATE = re.compile(r"(.*[ _.-])?(date|datetime|timestamp)")
 _QUANTITY = re.compile(
@@ -50,23 +58,73 @@ def not_inputs(grid: Grid, bad_cells: NDArray[np.int64]) -> dict[int, str]:
     is_leading = True
     for column, heading in enumerate(grid.columns.names or ()):
         name = folded(heading)
-        # A price index goes down as well as up.
-        is_leading = is_leading and bool(_LEADING_INDEX.fullmatch(name) or (name == "index" and _rises(grid, column)))
+        # A price index goes down as well as up. pandas calls a level of an index by its place, from 0.
+        is_level = name == f"level_{column}"
+        is_leading = is_leading and (is_index(name) or is_level or (name == "index" and _rises(grid, column)))
         if is_leading or _INDEX.fullmatch(name):
             reasons.setdefault(column, "an index")
         elif _DATE.fullmatch(name):
             reasons[column] = "a date"
-        elif _IDENTIFIER.fullmatch(name) or _CAMEL_CASE_IDENTIFIER.fullmatch(heading):
-            # A "refractive index" or a "gini_index" is a measurement.
-            values = grid.numbers[:, column]
-            if _are_whole(values) and (name.endswith("id") or len(name) <= 5 or _are_distinct(values)):
+        elif (names_samples(heading) or is_level) and are_whole(values := grid.numbers[:, column]):
+            is_sure = _IDENTIFIER.fullmatch(name) or name.endswith("id")
+            if is_sure or (not is_level and _are_distinct(values) and np.isfinite(values).any()):
                 reasons[column] = "an identifier"
-    if len(grid.rows) >= _SHORTEST_COUNTER and grid.may_have_index:
-        starts = grid.numbers[:2].astype(np.float64)
-        for column in np.flatnonzero(starts[1] == starts[0] + 1).tolist():
-            if _counts_up(grid.numbers[:, column]):
-                reasons.setdefault(column, "counts the patterns")
     return reasons | grid.set_aside
+
+
+def is_index(heading: str) -> bool:
+    """Whether this is how a program heads an index that has no name."""
+    return bool(_LEADING_INDEX.fullmatch(folded(heading)))
+
+
+def names_samples(heading: str) -> bool:
+    """Whether the heading is that of an identifier."""
+    name = folded(heading)
+    return bool(_IDENTIFIER.fullmatch(name) or _SAMPLE.fullmatch(name) or _CAMEL_CASE_IDENTIFIER.fullmatch(heading))
+
+
+def is_left_out(heading: str) -> bool:
+    """Whether the heading may keep a column of numbers out of the inputs."""
+    return names_samples(heading) or bool(_DATE.fullmatch(folded(heading)))
+
+
+def refuse_doubtful(grid: Grid, inputs: list[int], kept: set[int], *, has_labels: bool) -> None:
+    """Ask about the inputs that may be none. Numbers cannot settle it, since a dose counts up as an index does."""
+    columns, found = grid.columns, {it: why for it, why in grid.doubtful.items() if are_whole(grid.numbers[:, it])}
+    names = {column: folded(columns.heading(column)) for column in (inputs if columns.names else ())}
+    for column, name in names.items():
+        if _LABEL_LIKE.fullmatch(name) and not has_labels and not (name == "y" and "x" in names.values()):
+            if are_whole(grid.numbers[:, column]):
+                found[column] = "is named like labels"
+        elif _OTHER_INDEX.fullmatch(name) and are_whole(values := grid.numbers[:, column]) and _are_distinct(values):
+            found[column] = "may be a measurement or an identifier"
+    if len(grid.rows) >= _SHORTEST_COUNTER and grid.may_have_index:
+        if columns.is_turned and not grid.is_array and inputs[0] == 0 and _stands_out(grid, inputs):
+            found[0] = "may hold the patterns' names"
+        starts = grid.numbers[:2].astype(np.float64)
+        for column in np.intersect1d(np.flatnonzero(starts[1] == starts[0] + 1), inputs).tolist():
+            if column not in kept and _counts_up(grid.numbers[:, column]):
+                found[column] = "counts up by one, as an index does"
+    if asked := sorted(found.keys() - kept):
+        numbers = [str(columns.numbers[column]) for column in asked]
+        choice = ",".join(numbers) if len(asked) <= 10 else f"{numbers[0]}:{numbers[-1]}"
+        more = f", and {len(asked) - 1:,} more are in doubt" if asked[1:] else ""
+        raise BadInputError(
+            f"{columns.described(asked[0])} {found[asked[0]]}{more}; give --keep {choice} if it is an input, or "
+            f"--ignore {choice} if it is not"
+        )
+
+
+def refuse_lists(grid: Grid, columns: list[int]) -> None:
+    """Refuse to pass over any of these columns as text, if it has numbers packed in its cells."""
+    for column in columns:
+        cells = [cell for cell in map(text_of, grid.written(column)[:200].tolist()) if not is_missing(cell)]
+        lists = list(filter(holds_list, cells))
+        if 2 * len(lists) > len(cells) - cells.count("[]") and lists:
+            raise BadInputError(
+                f"{grid.columns.described(column)} holds lists of numbers, such as {shown(lists[0])}; {LIST_REMEDY}, "
+                "or --ignore it"
+            )
 
 
 def doubts(grid: Grid, inputs: list[int]) -> list[str]:
@@ -76,14 +134,11 @@ def doubts(grid: Grid, inputs: list[int]) -> list[str]:
         f"The inputs include {columns.described(column)}; if it holds labels or an index, --ignore it."
         for column in (inputs if columns.names else ())
         if not (name := folded(columns.heading(column)))
-        or (_LABEL_LIKE.fullmatch(name) and _are_whole(grid.numbers[:, column]))
+        or (_LABEL_LIKE.fullmatch(name) and are_whole(grid.numbers[:, column]))
     ]
-    first, *others = (grid.numbers[:, column] for column in (*inputs[:4], inputs[-1]))
-    if grid.may_have_index and len(first) > 2 and (inputs[0] == 0 or not columns.names) and _is_like_identifiers(first):
-        is_unlike = [not _is_like_identifiers(it) or np.nanmax(first) > 100.0 * np.nanmax(it) for it in others]
-        if _counts_up(first) or any(is_unlike):
-            place = f"{columns.word.title()} {columns.numbers[inputs[0]]}"
-            notes.append(f"{place} is among the inputs; if its whole numbers are identifiers, --ignore it.")
+    if inputs and grid.may_have_index and (inputs[0] == 0 or not columns.names) and _stands_out(grid, inputs):
+        place = f"{columns.word.title()} {columns.numbers[inputs[0]]}"
+        notes.append(f"{place} is among the inputs; if its whole numbers are identifiers, --ignore it.")
     return notes[:10]
 
 
@@ -99,7 +154,8 @@ def refuse_merged_integers(grid: Grid, inputs: list[int]) -> None:
             )
 
 
-def _are_whole(values: NDArray[Any]) -> bool:
+def are_whole(values: NDArray[Any]) -> bool:
+    """Whether none of the numbers has a fraction."""
     return values.dtype.kind != "f" or not np.any(values[np.isfinite(values)] % 1)
 
 
@@ -111,15 +167,22 @@ def _are_distinct(values: NDArray[Any]) -> bool:
     return len(np.unique(values, equal_nan=False)) == len(values)
 
 
+def _stands_out(grid: Grid, inputs: list[int]) -> bool:
+    """Whether the first input is like identifiers, and the others are not."""
+    first, *others = (grid.numbers[:, column] for column in (*inputs[:4], inputs[-1]))
+    is_unlike = (not _is_like_identifiers(it) or np.nanmax(first) > 100.0 * np.nanmax(it) for it in others)
+    return len(first) > 2 and _is_like_identifiers(first) and any(is_unlike)
+
+
 def _is_like_identifiers(values: NDArray[Any]) -> bool:
     """A subject who was measured again has the same identifier."""
-    return _are_whole(values) and len(np.unique(values)) > 0.7 * len(values)
+    return are_whole(values) and len(np.unique(values)) > 0.7 * len(values)
 
 
 def _counts_up(values: NDArray[Any]) -> bool:
     """Whether the column rises by one a row, apart from bad cells."""
     known = np.flatnonzero(np.isfinite(values))
-    if len(known) < max(3, len(values) // 2) or not _are_whole(values):
+    if len(known) < max(3, len(values) // 2) or not are_whole(values):
         return False
     steps = np.diff(values[known].astype(np.float64))
     return bool(np.all((steps == 1) | (steps == np.diff(known))))

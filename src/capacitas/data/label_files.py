@@ -1,40 +1,68 @@
-"""Labels in a file of their own, one a pattern: FILE, or FILE:NAME for one of its columns or variables."""
+"""Labels in a file of their own: FILE, or FILE:NAME for one of its columns or variables."""
 
+import math
 import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from capacitas.checks import shown
-from capacitas.data.cells import folded, is_word, looks_numeric
+from capacitas.data.cells import Notation, folded, is_word, looks_numeric, text_of
 from capacitas.data.columns import Columns
 from capacitas.data.formats.readers import opened
 from capacitas.data.grid import Grid, Vector
+from capacitas.data.inputs import is_index, names_samples
 from capacitas.data.limits import check_shape
+from capacitas.data.pairing import Names, links_between, matched
 from capacitas.data.request import WHITESPACE, Request
 from capacitas.data.table.dialect import Table, filled_width
-from capacitas.data.variables import find_variable, listing
+from capacitas.data.variables import Variable, find_variable, listing
 from capacitas.errors import BadInputError
 
 _HEADINGS = ("label", "labels", "class", "classes", "target", "group", "groups", "category", "condition")
+_MOST_NAMES = 30
 
 
-def labels_in_file(wanted: str, patterns: int) -> Vector | None:
-    """The labels in the file that `wanted` names, or None if there is no such file."""
+def labels_in_file(wanted: str, grid: Grid, others: Sequence[int], variables: Sequence[Variable]) -> Vector | None:
+    """The label of each pattern from the file that `wanted` names, or None if there is no such file.
+
+    The patterns may have names in the `others` columns of `grid`, which are no inputs, or in their file's `variables`.
+    """
     name, _, part = (wanted, "", "") if _is_file(wanted) else wanted.rpartition(":")
     if not _is_file(name):
         return None
+    origin, patterns = f"the file {wanted}", len(grid.samples or grid.rows)
     with opened(name, Request()) as (found, _):
         if isinstance(found, Table):
-            values = _column(found, part, patterns)
+            values, theirs = _in_columns(*_columns(found, part, patterns), part)
         elif isinstance(found, Grid):
-            values = found.written(_place(found.columns, part))
+            values, theirs = _in_columns(found.columns, found.written, part)
         elif chosen := find_variable(found, part) if part else found[0] if len(found) == 1 else None:
             values = chosen.vector().values
+            theirs = list(_in_variables([it for it in found if it is not chosen], len(values), None))
         else:
             raise BadInputError(f"it holds {listing(found)}; name the labels as FILE:NAME")
-    return Vector(f"the file {wanted}", values)
+
+        headings = {it.name for it in theirs}
+        ours = [*_in_grid(grid, others, headings), *_in_variables(variables, patterns, headings)] if theirs else []
+        if links := links_between(ours, theirs):
+            values, how = matched(links, values)
+            origin += "" if len(values) == len(theirs[0].cells) and "position" in how else " (matched by name)"
+            if all(our.is_input for our, _ in links):
+                doubt = f"also names the samples in the file {name}"
+                grid.doubtful |= {our.column: doubt for our, _ in links if our.column is not None}
+        elif len(values) == patterns + 1 and isinstance(found, Table):
+            raise BadInputError(
+                f"it has one row more than there are patterns; if {shown(values[0])} is a header, remove it"
+            )
+        else:
+            how = "paired by position"
+    grid.notes.append(f"The rows of {name} were {how}.")
+    return Vector(origin, values)
 
 
 def _is_file(name: str) -> bool:
@@ -42,34 +70,90 @@ def _is_file(name: str) -> bool:
     return os.path.isfile(os.path.expanduser(name))  # noqa: PTH111, PTH113
 
 
-def _place(columns: Columns, part: str) -> int:
-    column = columns.find(part) if part else 0 if len(columns) == 1 else None
-    if column is None:
+def _in_grid(grid: Grid, others: Sequence[int], headings: set[str | None]) -> Iterator[Names]:
+    columns = grid.columns
+    shared = [column for column, name in enumerate(columns.names or ()) if name and folded(name) in headings]
+    for column in sorted({0, *others[:_MOST_NAMES], *shared[:_MOST_NAMES]}) if grid.may_have_index else ():
+        heading = columns.heading(column) if columns.names else None
+        yield Names(columns.described(column), heading, grid.cells(column), column, column not in others)
+
+
+def _in_variables(variables: Sequence[Variable], count: int, headings: set[str | None] | None) -> Iterator[Names]:
+    for it in variables:
+        heading = re.split(r"[/.]", it.name)[-1]
+        is_likely = headings is None or folded(heading) in headings or names_samples(heading) or is_index(heading)
+        is_list = math.prod(it.shape) == count and count in it.shape and it.name and not it.is_part
+        if is_list and (it.holds in ("text", "cells") or (is_likely and it.holds in ("numbers", "categories"))):
+            with suppress(BadInputError):
+                yield Names(it.title, heading, it.vector().values, 0 if is_index(heading) else None)
+
+
+def _in_columns(columns: Columns, cells: Callable[[int], NDArray[Any]], part: str) -> tuple[NDArray[Any], list[Names]]:
+    """The labels, and the other columns."""
+    every = range(len(columns))
+    proper = [column for column in every if not (columns.names and is_index(columns.heading(column)))]
+    column = columns.find(part) if part else 0 if len(columns) == 1 else proper[0] if len(proper) == 1 else None
+    if column is not None:
+        values, taken = cells(column), [column]
+    elif not part and (flags := _one_hot({column: cells(column) for column in proper})):
+        classes = np.array([columns.heading(column) or place for place, column in enumerate(flags)], dtype=object)
+        values, taken = classes[np.argmax(list(flags.values()), axis=0)], list(flags)
+    else:
         raise BadInputError(f"name the labels as FILE:COLUMN; {columns.listing()}")
-    return column
+    others = [column for column in every if column not in taken][: 10 * _MOST_NAMES]
+    return values, [
+        Names(columns.described(at), columns.heading(at) if columns.names else None, cells(at), at) for at in others
+    ]
 
 
-def _column(table: Table, part: str, patterns: int) -> NDArray[Any]:
-    rows = [cells for _, cells in table.rows() if not f"{cells[0]} ".startswith("# ")]
+def _one_hot(columns: dict[int, NDArray[Any]]) -> dict[int, NDArray[Any]]:
+    """The columns of zeros and ones, if they have a single 1 in each row and at most a column of names beside them."""
+    numbers = {column: Notation().numbers(cells) for column, cells in columns.items()}
+    flags = {column: it for column, it in numbers.items() if np.isin(it, (0, 1)).all()}
+    is_one_hot = len(flags) >= max(2, len(columns) - 1) and np.all(np.sum(list(flags.values()), axis=0) == 1)
+    return flags if is_one_hot else {}
+
+
+def _columns(table: Table, part: str, patterns: int) -> tuple[Columns, Callable[[int], NDArray[Any]]]:
+    """The columns of a table that, unlike one of patterns, may have no numbers to show where its header ends."""
+    rows = _rows(table)
     if not rows:
         raise BadInputError("it has no rows")
+    # With no numbers to show it, only their repeats tell "s1 go" and "s2 go" from labels of two words.
+    if max(map(len, rows)) == 1 and " " in rows[-1][0]:
+        split = _rows(Table(table.lines.items(), WHITESPACE))
+        names, labels = ({cells[at] for cells in split[1:]} for at in (0, -1))
+        if len(names) == len(split) - 1 >= 2 * len(labels) and len(set(map(len, split[1:]))) == 1:
+            rows = split
     width = max(map(filled_width, rows))
     check_shape("its table", (len(rows), width))
     if len(rows) == 1 and not part:
-        return np.array(rows[0][:width], dtype=object)
-    if table.delimiter == WHITESPACE and not part and not any(looks_numeric(cells[0]) for cells in rows):
+        return Columns([1]), lambda _: np.array(rows[0][:width], dtype=object)
+    has_row_names = len({cells[0] for cells in rows[1:]}) == len(rows) - 1
+    if has_row_names and {len(cells) for cells in rows[1:]} == {len(rows[0]) + 1}:
+        rows[0] = ["", *rows[0]]  # R writes no heading above them.
+    elif (
+        table.delimiter == WHITESPACE
+        and not part
+        and not has_row_names
+        and not any(looks_numeric(it[0]) for it in rows)
+    ):
         rows, width = [[" ".join(cells)] for cells in rows], 1  # Labels such as "class 1".
-    rows = [cells[:width] + [""] * (width - len(cells)) for cells in rows]
-    has_index = not rows[0][0].strip()  # As pandas and R write a series.
-    part = part or ("last" if has_index and width == 2 else "")
-    is_named = not part.strip().isdecimal() and folded(part) not in ("", "first", "last")
-    names = None if part and not is_named else [cell.strip() for cell in rows[0]]
-    column = _place(Columns(range(1, width + 1), names), part)
-    top, *rest = (cells[column] for cells in rows)
-    is_lone_word = is_word(top) and folded(top) not in map(folded, rest)
-    is_heading = is_lone_word and (folded(top) in _HEADINGS or len(rest) == patterns or not any(map(is_word, rest)))
-    if has_index or is_named or is_heading:
-        return np.array(rest, dtype=object)
-    if len(rest) == patterns:
-        raise BadInputError(f"it has one row more than there are patterns; if {shown(top)} is a header, remove it")
-    return np.array([top, *rest], dtype=object)
+    cells = np.array([cells[:width] + [""] * (width - len(cells)) for cells in rows], dtype=object).T
+    numbered = Columns(range(1, width + 1))
+    column = numbered.find(part or "last")
+    if column is None or not cells[0, 0].strip() or _is_headed(cells, column, patterns):
+        return Columns(numbered.numbers, list(map(text_of, cells[:, 0]))), lambda column: cells[column, 1:]
+    return numbered, cells.__getitem__
+
+
+def _rows(table: Table) -> list[list[str]]:
+    return [cells for _, cells in table.rows() if not f"{cells[0]} ".startswith("# ")]
+
+
+def _is_headed(cells: NDArray[Any], column: int, patterns: int) -> bool:
+    top, *rest = cells[column]
+    if not is_word(top) or folded(top) in map(folded, rest):
+        return False
+    is_above_numbers = any(is_word(it[0]) and not any(map(is_word, it[1:])) for it in cells)
+    return folded(top) in _HEADINGS or len(rest) == patterns or is_above_numbers or any(map(names_samples, cells[:, 0]))

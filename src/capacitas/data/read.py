@@ -52,7 +52,7 @@ def read_patterns(
         The file.
     label : str, int or path, optional
         Where the labels are: a variable of the file, a column (by name, by number, or as "first" or "last"), or
-        another file with one value for each pattern.
+        another file. If both files name the samples they are matched by name, and otherwise by position.
     groups : str, int or path, optional
         Where the class of each pattern is, in the same way.
     variable : str, optional
@@ -60,7 +60,8 @@ def read_patterns(
     sheet : str or int, optional
         The sheet of a workbook that holds them.
     orientation : {"rows", "columns"}, optional
-        Whether each pattern is a row, as it is by default, or a column.
+        Whether each pattern is a row, as it is by default, or a column. Without it, a table that looks long (tidy)
+        is refused.
     flatten : bool, default False
         Whether to accept an array of more than two axes. The first then counts the patterns, or the last with
         `orientation="columns"`, and the others become inputs.
@@ -82,7 +83,7 @@ def read_patterns(
     ignore : str, int or iterable of them, optional
         Columns that are not inputs, by name, by number, or as a range such as "1:4".
     keep : str, int or iterable of them, optional
-        Columns that are inputs, although they look like an index.
+        Columns that are inputs, although they look like an index or like labels.
     drop : {"rows", "columns"}, optional
         Leave out the rows, or the columns, that have a missing, infinite or non-numeric cell. By default such a
         cell is an error.
@@ -122,6 +123,7 @@ def read_patterns(
     source = os.fsdecode(path)
     # The readers warn of styles and extensions that they pass over, none of which bears on the numbers.
     with warnings.catch_warnings(action="ignore"), opened(source, request) as (found, notes):
+        variables = found if isinstance(found, list) else []
         if isinstance(found, Table):
             from capacitas.data.table.body import grid_of_table
 
@@ -129,4 +131,4 @@ def read_patterns(
         elif isinstance(found, list):
             found = grid_of_variables(found, request)
         found.notes[:0] = notes
-        return assemble(found, request, source)
+        return assemble(found, request, source, variables)

@@ -34,7 +34,7 @@ def grid_of_table(table: Table, request: Request) -> Grid:
     if request.is_turned:
         numbered, (table, places) = table.lines.keys(), table.turned()
         notes += _skipped("titles or comments", "row", numbered - set(places))
-    layout = Layout(table.head(), request)
+    layout = Layout(table.head(), request, table.delimiter)
     check_columns(layout.width)
     columns = Columns((places or range(1, layout.width + 1))[: layout.width], layout.names, request.is_turned)
     word, rows = columns.pattern_word, list(_pattern_rows(table, layout, columns))

@@ -1,16 +1,21 @@
 """A table as numbered lines, and the delimiter that splits them into cells."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from capacitas.data.cells import is_missing, looks_numeric
+from capacitas.checks import shown
+from capacitas.data.cells import is_missing, is_word, looks_numeric
 from capacitas.data.limits import check_shape
 from capacitas.data.request import WHITESPACE, Request
 from capacitas.errors import BadInputError
+from capacitas.text import abridged
+
+_OCTAVE = re.compile(r"[#%] name: (.*)\n[#%] type: (?:global )?(.*)(?:\n[#%] rows: (\d+)\n[#%] columns: (\d+))?")
 
 
 class Row(NamedTuple):
@@ -50,10 +55,22 @@ class Table:
     def turned(self) -> tuple["Table", list[int]]:
         """The table with its columns as rows, and which rows those run through: all but titles and comments."""
         packed: dict[int, Any] = {}
-        width = 0
+        width, comment = 0, Row(0, [])
         for number, cells in self.rows():
-            is_comment = cells[0].lstrip().startswith("#") and not is_missing(cells[0])
-            if not is_comment and (packed or filled_width(cells) > 1):
+            if cells[0].lstrip().startswith("#") and not is_missing(cells[0]):
+                comment = Row(number, cells[1:] if cells[0] == "#" and self.delimiter == WHITESPACE else cells)
+            elif packed or filled_width(cells) > 1:
+                # The patterns' names are needed to match labels, even if they stand in a comment, as in #OTU ID.
+                if (
+                    not packed
+                    and len(comment.cells) == len(cells)
+                    and all(map(is_word, comment.cells))
+                    and not all(map(is_word, cells[1:]))
+                ):
+                    packed[comment.number] = [comment.cells[0].lstrip("# "), *comment.cells[1:]]
+                # R writes no heading above its row names.
+                elif len(packed) == 1 and width == len(cells) - 1 and is_word(cells[0]):
+                    packed = {at: ["", *names] for at, names in packed.items() if len(names) == width} or packed
                 width = max(width, filled_width(cells))
                 check_shape("its table", (len(packed) + 1, width))
                 packed[number] = np.array(cells, dtype=np.dtypes.StringDType())
@@ -63,6 +80,7 @@ class Table:
 
 def table_of(lines: list[str], request: Request) -> Table:
     """The table in the lines of a text file."""
+    _refuse_octave_variables(lines[request.skip_rows :])
     delimiter = request.delimiter or _likeliest_delimiter(opening(lines[request.skip_rows :]))
     if delimiter == WHITESPACE:
         lines = [line.replace("\t", " ").strip() for line in lines]
@@ -79,6 +97,20 @@ def opening(lines: list[str]) -> list[str]:
 def filled_width(cells: list[str]) -> int:
     """The number of cells, without the blank ones at the end."""
     return next((width for width in range(len(cells), 0, -1) if cells[width - 1].strip()), 0)
+
+
+def _refuse_octave_variables(lines: list[str]) -> None:
+    """Octave's text is a table only if it holds one plain matrix. Several would be stacked."""
+    found = _OCTAVE.findall("\n".join(line.rstrip() for line in lines if line.startswith(("# ", "% "))))
+    if found[1:] or any(kind != "matrix" or not rows for _, kind, rows, _ in found):
+        names = [
+            f"{shown(name)} ({f'{rows} x {columns}' if kind == 'matrix' and rows else kind})"
+            for name, kind, rows, columns in found
+        ]
+        raise BadInputError(
+            f"it is Octave's text with {abridged(names)}, which is not one table; save it with save -v7 as a .mat "
+            "file, and choose with --variable"
+        )
 
 
 def _whole_lines(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, str]]:
@@ -114,6 +146,8 @@ def _joined(cells: Iterable[str], delimiter: str) -> str:
 
 def _likeliest_delimiter(lines: list[str]) -> str:
     """The one that leaves the largest share of cells as numbers, since 1,5;2,5 has commas too."""
+    # What separates the entries of a list in a cell does not separate the cells.
+    lines = re.sub(r"[\[({][^\[\](){}\"]*[\])}]|\[[-+.,;\de ]*$", "0", "\n".join(lines), flags=re.MULTILINE).split("\n")
 
     def score(delimiter: str, lines: list[str]) -> tuple[float, int]:
         rows: list[list[str]] = [next(_reader([line], delimiter)) for line in lines]
@@ -122,8 +156,16 @@ def _likeliest_delimiter(lines: list[str]) -> str:
         filled = sum(1 + (";" in cell) for cells in rows for cell in cells if not is_missing(cell))
         return (numbers / max(filled, 1) if split else -1.0), numbers
 
-    scores = {delimiter: score(delimiter, lines) for delimiter in "\t;,|"}
+    def is_regular(delimiter: str) -> bool:
+        """Whether it gives a header of words, and as many cells in every row, whatever else the cells contain."""
+        rows = [next(_reader([line], delimiter)) for line in lines]
+        is_even = len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+        return is_even and not any(map(looks_numeric, re.split(r'[\s;,|"]', lines[0])))
+
+    regular = list(filter(is_regular, "\t;,|"))
+    scores = {delimiter: score(delimiter, lines) for delimiter in regular or "\t;,|"}
     best = max(scores, key=lambda delimiter: scores[delimiter][0])
     share, numbers = score(WHITESPACE, [line.replace("\t", " ").strip() for line in lines])
     # Tabs are whitespace too, and splitting at every space would find one more number in "class 1".
-    return WHITESPACE if share > scores[best][0] and (best != "\t" or numbers > 2 * scores[best][1]) else best
+    is_spaced = share > scores[best][0] and (best != "\t" or numbers > 2 * scores[best][1])
+    return WHITESPACE if is_spaced and not regular else best

@@ -5,9 +5,12 @@ import re
 from collections import Counter
 from itertools import pairwise
 
+import numpy as np
+
 from capacitas.checks import shown
-from capacitas.data.cells import Notation, folded, is_missing, is_word, looks_numeric, text_of
-from capacitas.data.request import Request
+from capacitas.data.cells import LIST_REMEDY, Notation, folded, holds_list, is_missing, is_word, looks_numeric, text_of
+from capacitas.data.inputs import is_left_out
+from capacitas.data.request import WHITESPACE, Request
 from capacitas.data.table.dialect import Row, filled_width
 from capacitas.errors import BadInputError
 
@@ -23,7 +26,8 @@ class Layout:
     The first `index` columns are shown by the header's shape to name the rows.
     """
 
-    def __init__(self, head: list[Row], request: Request) -> None:
+    def __init__(self, head: list[Row], request: Request, delimiter: str) -> None:
+        self._delimiter = delimiter
         self.width, self.numeric = _shape_of_patterns(head)
         self.names: list[str] | None = None
         self.index = 0
@@ -73,8 +77,8 @@ class Layout:
         while wide[1:] and self._holds_units(wide[-1].cells, above=wide[-2].cells):
             wide.pop()
         top = rows[first]
-        if request.header:
-            return wide[-1] if wide else top
+        if request.header and wide:
+            return wide[-1]
 
         # The first row of numbers may be a header too, of column numbers, cell numbers or wavelengths.
         numbers, *below = (self._numbers(row.cells) for row in rows[first : first + 21])
@@ -82,29 +86,72 @@ class Layout:
         steps = {round(after - before, 9) for before, after in pairwise(numbers)}
         counts = steps == {1} and numbers[0] in (0, 1)
         stands_apart = len({it for it in numbers if not it % 1}) == len(numbers) > 2 and _most(fractions)
+        outlying = self._share_outlying(numbers, rows[first + 1 :])
         place = f"{'column' if request.is_turned else 'row'} {top.number}"
-        if wide and counts and stands_apart:
+        if wide and ((counts and stands_apart) or (outlying == 1 and len(numbers) > 2)):
             raise BadInputError(
                 f"{place} may be a second header or a pattern; give --skip-rows {top.number - 1} if it is a "
                 "header, or --header yes if only the words above it are"
             )
         if wide or (counts and (words or stands_apart or not top.cells[0].strip())):
             return wide[-1] if wide else top
-        is_scale = len(numbers) >= (4 if len(steps) == 1 else 8) and _rises(numbers) and not any(map(_rises, below))
-        if words or stands_apart or is_scale or (counts and (any(fractions) or len(numbers) > 2 or numbers[0] == 0)):
+        least = 4 if len(steps) == 1 else 8 if any(it % 1 for it in numbers) else 5
+        is_scale = len(numbers) >= least and _rises(numbers) and not any(map(_rises, below))
+        is_count = counts and (any(fractions) or len(numbers) > 2 or numbers[0] == 0)
+        is_odd = outlying and (_rises(numbers) or round(outlying * len(numbers)) >= max(2, len(numbers) / 3))
+        if words or stands_apart or is_scale or is_count or is_odd or self._is_unlike(top.cells, rows[first + 1 :]):
+            if request.header:
+                return top
             start = ", ".join(shown(cell.strip()) for cell in (words or top.cells)[:4])
             raise BadInputError(
                 f"{place}, with {start}, may be a header or a pattern; give --header yes or --header no"
             )
-        # np.savetxt writes its header as a comment.
-        comments = (self._uncommented(it) for it in head[::-1] if it.number < top.number and self.is_comment(it.cells))
-        whole = (row for row in comments if filled_width(row.cells) == self.width)
-        return next((row for row in whole if not any(map(looks_numeric, row.cells))), None)
+        comments = [it for it in head if it.number < top.number and self.is_comment(it.cells)]
+        return self._header_in_comment(comments, request) or (top if request.header else None)
+
+    def _header_in_comment(self, comments: list[Row], request: Request) -> Row | None:
+        """np.savetxt writes its header as a comment. But any remark may have a word for each column."""
+        whole = (row for row in map(self._uncommented, comments[::-1]) if filled_width(row.cells) == self.width)
+        fitting = [row for row in whole if not any(map(looks_numeric, row.cells))]
+        if named := [row for row in fitting if _wanted(request) & set(map(folded, row.cells))]:
+            return named[0]
+        row = next((it for it in fitting if not re.search("[:=]", "".join(it.cells))), None)
+        if row is None or request.header:
+            return row
+        if self._delimiter != WHITESPACE and all(len(cell.split()) <= 1 for cell in row.cells):
+            return row
+        if name := next(filter(is_left_out, row.cells[self._delimiter == WHITESPACE and row.cells[0] == "#" :]), None):
+            raise BadInputError(
+                f"the comment in row {row.number} may be a header, and then the column {shown(name.strip())} is no "
+                "input; give --header yes or --header no"
+            )
+        return None
+
+    def _share_outlying(self, numbers: list[float], rows: list[Row]) -> float:
+        """If these are distinct whole numbers, as those of units are, the share that lie far outside their columns."""
+        below = [it for it in (self._numbers(row.cells) for row in rows) if len(it) == len(numbers)]
+        if len(below) < 2 or not 0 < len({it for it in numbers if not it % 1}) == len(numbers):
+            return 0
+        low, high = np.min(below, axis=0), np.max(below, axis=0)
+        # A few rows show little of a column's range.
+        reach = np.maximum(high - low, 1) * max(1, 10 / len(below))
+        return float(np.mean((numbers < low - reach) | (numbers > high + reach)))
+
+    def _is_unlike(self, cells: list[str], rows: list[Row]) -> bool:
+        """Whether a row has distinct whole numbers, and something else that only a header would have."""
+        numbers, below = self._numbers(cells), [self._numbers(row.cells) for row in rows[:20]]
+        if len(below) < 4 or not 1 < len({it for it in numbers if not it % 1}) == len(numbers):
+            return False
+        # Counts repeat each other, and so do labels. An index has no heading.
+        repeats = sum(len(it) - len(set(it)) for it in below) / len(below)
+        texts = [it for it in range(min(self.width, len(cells))) if it not in self.numeric and is_word(cells[it])]
+        uses = (Counter([cells[at], *(it[at] for _, it in rows if at < len(it))]).values() for at in texts)
+        has_lone_word = any(own == 1 and min(others, default=0) > 2 for own, *others in uses)
+        return repeats >= 3 or has_lone_word or (not cells[0].strip() and all(it[0].strip() for _, it in rows))
 
     def _row_with_wanted_name(self, rows: list[Row], request: Request) -> Row | None:
         """The row that holds a name that the user gave, unless patterns come before it or the name is a label."""
-        given = (*request.roles.values(), *request.ignore, *request.keep)
-        wanted = {folded(name) for name in given if not looks_numeric(name)} - {"first", "last", ""}
+        wanted = _wanted(request)
         for place, (_, cells) in enumerate(rows if wanted else ()):
             is_complete = sum(map(looks_numeric, self.among_numbers(cells))) == len(self.numeric)
             named = [column for column, cell in enumerate(cells) if folded(cell) in wanted]
@@ -165,9 +212,17 @@ class Layout:
         return row if filled_width(row.cells) == self.width else Row(row.number, rest)
 
 
+def _wanted(request: Request) -> set[str]:
+    """The names of columns that the user gave."""
+    given = (*request.roles.values(), *request.ignore, *request.keep)
+    return {folded(name) for name in given if not looks_numeric(name)} - {"first", "last", ""}
+
+
 def _shape_of_patterns(head: list[Row]) -> tuple[int, frozenset[int]]:
     numbered = [cells for _, cells in head if any(map(looks_numeric, cells))]
     rows = [it for it in numbered if not _is_marked(it)] or [it for it in numbered if not _PROSE.match(it[0])]
+    if not rows and (cell := next(filter(holds_list, head[-1].cells), None)):
+        raise BadInputError(f"its cells hold lists of numbers, such as {shown(cell)}; {LIST_REMEDY}")
     if not rows:
         raise BadInputError(
             f"its first rows hold no numbers (row {head[-1].number} starts with {shown(head[-1].cells[0])}); "
