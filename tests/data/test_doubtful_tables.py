@@ -148,7 +148,7 @@ def test_one_hot_labels():
     for name in (saved(flags, "y.parquet"), saved(flags.astype(int).assign(id=WORDS).iloc[ORDER], "y.csv")):
         assert read_patterns("d.csv", label=name).labels.tolist() == CUES
     np.savetxt("y.txt", flags)
-    assert read_patterns("d.csv", label="y.txt").labels.tolist() == [it == "stop" for it in CUES]
+    assert read_patterns("d.csv", label="y.txt").labels.tolist() == [f"column {1 + (it == 'stop')}" for it in CUES]
 
 
 def test_a_comment_is_a_header_only_on_evidence():
@@ -203,8 +203,8 @@ def test_lists_in_cells_are_not_passed_over(spell):
     assert read_patterns("d.csv", label="cue", ignore="vector").columns == ("tokens",)
 
 
-def test_parquet_records_of_numbers_are_not_passed_over():
-    refused("lists of numbers", saved(FRAME.assign(vector=[{"values": it} for it in X]), "d.parquet"))
+def test_parquet_lists_of_numbers_as_text_are_not_passed_over():
+    refused("lists of numbers", saved(FRAME.assign(vector=X.astype(str).tolist()), "d.parquet"))
 
 
 @pytest.mark.parametrize(

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 Found = TypeVar("Found")
 
 _WHERE = (
-    "a column (by name, by number from 1, or as first or last), a variable of the file, or another file with one "
-    "value for each pattern."
+    "a column (by name, by number from 1, or as first or last), a variable of the file, or another file, which is "
+    "matched by name if both files name the samples."
 )
 _MANIFOLDS = (
     "Read one matrix for each class: an array of shape (neurons, samples, objects) padded with NaN, or a MATLAB cell "
@@ -40,7 +40,7 @@ _VARIABLE = "The array that holds the patterns, in a file that has several."
 _ORIENTATION = "Whether each pattern is a row or a column. Default: rows."
 _FLATTEN = "Accept an array of more than two axes. The first counts the patterns, and the others become inputs."
 _DELIMITER = "What separates the cells of a text file: comma, semicolon, tab, space, or a character."
-_KEEP = "The columns that are inputs, although they look like an index."
+_KEEP = "The columns that are inputs, although they look like an index or like labels."
 _DROP = "Leave out the rows, or the columns, that have a missing or non-numeric cell."
 _EXACT_LABELS = "Keep labels such as a and A, or 1 and 1.0, as different classes."
 

@@ -55,7 +55,8 @@ def assemble(grid: Grid, request: Request, source: str, variables: Sequence[Vari
         if vector is None:
             raise BadInputError(grid.columns.not_found(option, name) + grid.advice)
         roles[option] = _role(grid, request, vector, column)
-    refuse_lists(grid, [it for it in np.flatnonzero(bad_cells == len(grid.rows)) if it not in taken | ignored])
+    texts = set(np.flatnonzero(bad_cells == len(grid.rows)).tolist())
+    refuse_lists(grid, sorted(texts - taken - ignored - grid.set_aside.keys()))
     if not inputs:
         causes = abridged([f"{shown(grid.columns.name(column))}: {why}" for column, why in sorted(reasons.items())], 4)
         advice = f"({causes}); --keep takes one back" if causes else "(it has only one); give the --delimiter"

@@ -61,8 +61,8 @@ def is_word(cell: str) -> bool:
 def holds_list(cell: str) -> bool:
     """Whether the cell is text that packs numbers, as [0.5, 2], tensor(0.5) and 0.5;2 do."""
     text = text_of(cell).lower()
-    if text.endswith((")", "]", "}", "...")) and _BRACKETED.match(text[:200]):
-        return True
+    if _BRACKETED.match(text[:200]) and text.endswith((")", "]", "}", "...")):
+        return text[0] + text[-1] not in ("(]", "[)")  # A bin, such as (0, 10], is a category.
     entries = re.split(r" ?[,;|] ?| ", text.rstrip(",;|"), maxsplit=20)[:20]
     return len(entries) > 1 and all(map(PLAIN_NUMBER.fullmatch, entries)) and not looks_numeric(text)
 

@@ -96,7 +96,7 @@ def _in_columns(columns: Columns, cells: Callable[[int], NDArray[Any]], part: st
     if column is not None:
         values, taken = cells(column), [column]
     elif not part and (flags := _one_hot({column: cells(column) for column in proper})):
-        classes = np.array([columns.heading(column) or place for place, column in enumerate(flags)], dtype=object)
+        classes = np.array(list(map(columns.name, flags)), dtype=object)
         values, taken = classes[np.argmax(list(flags.values()), axis=0)], list(flags)
     else:
         raise BadInputError(f"name the labels as FILE:COLUMN; {columns.listing()}")

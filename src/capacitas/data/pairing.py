@@ -120,7 +120,7 @@ def matched(links: Sequence[Link], labels: NDArray[Any]) -> tuple[NDArray[Any], 
     places = np.array([rows.get(key, -1) for key in ours])
     values = labels[places] if places.min() >= 0 else np.append(labels.astype(object), [None])[places]  # type: ignore[list-item]
     spare = sum(key not in rows for key in theirs)
-    return values, f"matched by the names in {by}" + (f", of which {spare:,} name no pattern" if spare else "")
+    return values, f"matched by the names in {by}" + (f", of which {spare:,} had no pattern" if spare else "")
 
 
 def _are_namesakes(our: Names, their: Names) -> bool:
