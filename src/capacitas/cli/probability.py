@@ -1,5 +1,6 @@
 """`capacitas probability`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import capacitas as cp
@@ -38,18 +39,18 @@ def probability(
 
     from capacitas.model.machines import MAX_INPUTS
     from capacitas.report.probability import report
-    from capacitas.theory.finite.probability import FORMULAS, MAX_PATTERNS
+    from capacitas.theory.finite.probability import FORMULAS, MAX_PATTERNS, objection
 
     n = machine.checked_inputs(parse_whole("--inputs", inputs, most=MAX_INPUTS))
     counts = parse_list("--patterns", patterns, most=MAX_PATTERNS)
     names = FORMULAS if method is None else [one_of("method", name, FORMULAS) for name in parse_names(method)]
-    reasons = {name: FORMULAS[name].objection(machine) for name in names}
+    reasons = {name: objection(name, machine) for name in names}
     skipped = [cp.Skipped(machine, name, reason) for name, reason in reasons.items() if reason]
+    results = []
     with showing(True):
-        results = [
-            cp.probability(machine, name, inputs=n, patterns=m)
-            for m in tracked(counts, "sizes")
-            for name in names
-            if not reasons[name]
-        ]
+        for m in tracked(counts, "sizes"):
+            results += [cp.probability(machine, name, inputs=n, patterns=m) for name in names if not reasons[name]]
+            with suppress(cp.NotApplicableError):
+                if method is None and (best := cp.probability(machine, inputs=n, patterns=m)).inherited_from:
+                    results.append(best)
     output.write(report(*results, skipped=skipped), results)

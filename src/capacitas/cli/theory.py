@@ -36,9 +36,10 @@ def theory(
     The capacity is the number of random patterns per weight that can be stored, in the limit of many inputs. Each row
     says whether its number is exact, a proved bound or a prediction.
 
-    Unless you give --explain, the table leaves out the laws for many units and the predictions that a proof rules out,
-    and an exact value stands alone. A method that you name is always shown, or its reason for giving no number. The
-    plot shows the capacity against the number of hidden units.
+    Unless you give --explain, the table leaves out the formulas that are known not to be the capacity, such as rs and
+    the laws for many units, and an exact value stands alone. A bound may be inherited from a machine that contains
+    this one, or that it contains. A method that you name is always shown, or its reason for giving no number. The plot
+    shows the capacity against the number of hidden units.
 
     \b
     For example:

@@ -1,10 +1,11 @@
 """Any Boolean function of the units' signs, from a user's function or table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +16,25 @@ from capacitas.model.rules import MAX_TABLE_HIDDEN, Claims, Product, SignRule, a
 from capacitas.numerics.quadrature import Floats
 
 BooleanRule = Callable[[NDArray[np.int64]], Any] | Mapping[tuple[int, ...], Any] | str | ArrayLike
+# A rule that ties in more ways than this still gets an equivalent table, but perhaps not the one that others get.
+_MOST_ARRANGEMENTS = 96
+
+
+class Arranged(NamedTuple):
+    """Where a rule gives +1, with an axis for each unit, and which of the original `units` each axis is."""
+
+    table: NDArray[np.bool_]
+    units: tuple[int, ...]
+
+    @classmethod
+    def of(cls, rule: SignRule) -> "Arranged":
+        """The rule as it is written."""
+        return cls(rule.outputs.reshape((2,) * rule.hidden) > 0, tuple(range(rule.hidden)))
+
+    @property
+    def bits(self) -> str:
+        """The table as a text of 0 and 1."""
+        return _as_bits(self.table)
 
 
 @dataclass(frozen=True)
@@ -88,3 +108,22 @@ def _output_of(rule: Callable[[Any], Any] | Mapping[tuple[int, ...], Any], signs
     if isinstance(output, bool) or not isinstance(output, Real) or output not in (1, -1):
         raise BadInputError(f"the rule must return +1 or -1, but gives {shown(output)} for the signs {signs}")
     return float(output)
+
+
+def least_form(tables: Iterable[Arranged], *, negates: bool, placed: int = 0) -> Arranged:
+    """One table for all that these become when the units after the first `placed` are permuted, or also negated.
+
+    The units are placed one at a time. Only the arrangements go on whose counts of +1, given the signs placed so far,
+    are least. Those counts do not depend on how the rule was written, and in the end they are the table itself.
+    """
+    kept = list(tables)
+    hidden = kept[0].table.ndim
+    for place in range(placed, hidden):
+        ranked: dict[bytes, dict[bytes, Arranged]] = {}
+        for (table, units), axis in product(kept, range(place, hidden)):
+            moved, order = np.moveaxis(table, axis, place), (*units[:place], units[axis], *units[place:axis])
+            for each in (moved, np.flip(moved, place))[: 1 + negates]:
+                counts = each.reshape(2 ** (place + 1), -1).sum(axis=1).astype(">u2").tobytes()
+                ranked.setdefault(counts, {}).setdefault(each.tobytes(), Arranged(each, order + units[axis + 1 :]))
+        kept = list(ranked[min(ranked)].values())[:_MOST_ARRANGEMENTS]
+    return kept[0]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from capacitas.model.machines import Machine
+from capacitas.model.machines.relatives import normal_form
 from capacitas.report.formats import Report
 from capacitas.report.records import CODING, OPTIONS, RULE, machine_record, record_of
 from capacitas.report.selection import agreeing, shown
@@ -26,7 +27,7 @@ _MOST_REPEATS = 3
 _FIRST = ("machine", "hidden", "method", "standing", "per_weight", "per_input", "error", "tightest")
 _LAST = (
     *("enclosed_at", "parameters", "notes", "references", "above_ceiling", "approximate"),
-    *("bias", *OPTIONS, *CODING, *RULE, "below_floor"),
+    *("bias", *OPTIONS, *CODING, *RULE, "below_floor", "inherited_from"),
 )
 
 
@@ -52,7 +53,8 @@ def report(*found: Capacity | Survey, explain: bool = False) -> Report:
 
 def capacity_record(result: Capacity, is_tightest: bool | None) -> dict[str, object]:
     """A result for JSON and CSV."""
-    return record_of((*_FIRST, "enclosure", *_LAST), result, tightest=is_tightest)
+    source = result.inherited_from and result.inherited_from.described
+    return record_of((*_FIRST, "enclosure", *_LAST), result, tightest=is_tightest, inherited_from=source)
 
 
 def skipped_record(entry: Skipped) -> dict[str, object]:
@@ -92,10 +94,10 @@ def _tables(surveys: Sequence[Survey], explain: bool, how_to_explain: str) -> li
 
 def _owed(survey: Survey) -> Sequence[Skipped]:
     """The refusals that a short table gives: those of named methods, or else enough to say why it has no row."""
-    if survey._shows_all or survey.results:
+    if survey._shows_all or shown(survey):
         return survey.skipped if survey._shows_all else ()
     # The reasons of the most general methods are the ones that say what to change.
-    return [it for it in survey.skipped if it.method in ("counting", "rdt", "rs")]
+    return [it for it in survey.skipped if it.method in ("counting", "rdt", "1rsb")]
 
 
 def _hints(surveys: Sequence[Survey], how_to_explain: str) -> list[str]:
@@ -112,11 +114,12 @@ def _hints(surveys: Sequence[Survey], how_to_explain: str) -> list[str]:
 
 
 def _row(result: Capacity, survey: Survey, header: Sequence[str]) -> list[str]:
-    sources = method_named(result.method).sources(result.machine, result._coding)
+    solved = normal_form(result.inherited_from or result.machine, result._coding).machine
+    sources, name = method_named(result.method).sources(solved, result._coding), _name(result)
     others = len(agreeing(survey, result))
     cells = {
         "K": result.machine.width,
-        "method": f"{result.method} and {others} more" if others else result.method,
+        "method": f"{name} and {others} more" if others else name,
         "per weight": printed_value(result),
         "per input": printed_value(result, result.machine.weights_per_input),
         "standing": printed_standing(result),
@@ -124,6 +127,10 @@ def _row(result: Capacity, survey: Survey, header: Sequence[str]) -> list[str]:
         "method from": Cited.of(sources),
     }
     return [cells[name] for name in header]
+
+
+def _name(result: Capacity) -> str:
+    return f"{result.method}, inherited" if result.inherited_from else result.method
 
 
 def _key(results: Sequence[Capacity], is_comparison: bool) -> list[str]:
@@ -178,9 +185,9 @@ def _note_footnotes(results: Sequence[Capacity], kind: type[str]) -> list[str]:
     noted = [(result, note) for result in results for note in result.other_notes if isinstance(note, kind)]
     methods: dict[str, set[str]] = {}
     for result, note in noted:
-        methods.setdefault(note, set()).add(result.method)
+        methods.setdefault(note, set()).add(_name(result))
     return _by_width(
-        (result.machine, f"Note on {result.method}" if len(methods[note]) == 1 else "Note", note)
+        (result.machine, f"Note on {_name(result)}" if len(methods[note]) == 1 else "Note", note)
         for result, note in noted
     )
 
@@ -199,7 +206,7 @@ def _by_width(remarks: Iterable[tuple[Machine, str, str]]) -> list[str]:
 def _enclosure_tables(results: Sequence[Capacity]) -> list[Table]:
     groups = [
         [
-            (result.machine.width, result.method, label, value)
+            (result.machine.width, _name(result), label, value)
             for label, value in (
                 ("at least", result.enclosure[0]),
                 ("at most", result.enclosure[1]),

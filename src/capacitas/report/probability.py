@@ -17,7 +17,7 @@ from capacitas.theory.results import Skipped
 
 _COLUMNS = (
     *("machine", "hidden", "inputs", "patterns", "load", "method", "standing", "value", "log_value", "log_error"),
-    *("references", "bias", *OPTIONS, *RULE),
+    *("references", "bias", *OPTIONS, *RULE, "inherited_from"),
 )
 _KEY = (
     "load: patterns per weight. log10: the probability's logarithm. upper-bound: a proved ceiling, rounded up. "
@@ -34,7 +34,9 @@ def report(*results: Probability, skipped: Sequence[Skipped] = ()) -> Report:
         [list(map(_row, group)) for _, group in groupby(results, lambda it: it.patterns)],
         [_KEY, *reasons] if results else reasons,
     )
-    records = [record_of(_COLUMNS, result) for result in results]
+    records = [
+        record_of(_COLUMNS, it, inherited_from=it.inherited_from and it.inherited_from.described) for it in results
+    ]
     document = {"results": records, "skipped": list(map(skipped_record, skipped))}
     return Report([table], records, _COLUMNS, document, reasons)
 
@@ -51,7 +53,7 @@ def _row(result: Probability) -> list[str]:
         str(result.inputs),
         str(result.patterns),
         rounded(result.load),
-        result.method,
+        f"{result.method} of the {result.inherited_from.described}" if result.inherited_from else result.method,
         rounded(result.value, up=up) if result.value > 1e-300 else "< 1e-299",
         rounded(log_value / math.log(10), up=up),
         result.standing,

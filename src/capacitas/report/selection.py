@@ -4,13 +4,20 @@ import math
 from collections.abc import Iterable
 
 from capacitas.theory.method import Standing
+from capacitas.theory.registry import method_named
 from capacitas.theory.results import Capacity, Survey
 
 
 def possible(survey: Survey) -> list[Capacity]:
-    """Those that can hold for this machine. All stay if they were named, or if that would leave none."""
-    kept = [it for it in survey.results if it.standing != Standing.ASYMPTOTIC and not it.is_impossible]
-    return list(survey.results) if survey._shows_all or not kept else kept
+    """The bounds, and the predictions that can be the capacity. All stay if they were named."""
+    kept = [it for it in survey.results if not (it.is_impossible or _is_superseded(it))]
+    return list(survey.results) if survey._shows_all else kept
+
+
+def _is_superseded(result: Capacity) -> bool:
+    """A formula that is not the capacity, or a ceiling's that has lost its proof."""
+    method = method_named(result.method)
+    return method.is_superseded or (method.standing == Standing.UPPER_BOUND and not result.standing.is_proved)
 
 
 def shown(survey: Survey) -> list[Capacity]:

@@ -68,7 +68,7 @@ def _method(name: str, title: str, summary: str, laws: Mapping[tuple[str, type],
     def sources(machine: Machine) -> tuple[Reference, ...]:
         return (laws[_key(machine)].source,)
 
-    return Method(name, Standing.ASYMPTOTIC, summary, sources, objection, solve, title=title)
+    return Method(name, Standing.ASYMPTOTIC, summary, sources, objection, solve, is_superseded=True, title=title)
 
 
 METHODS = (

@@ -116,6 +116,8 @@ class Method:
     only where `digits_objection` is None. Where `is_slow`, the method runs only if it is named. A method that knows
     coding levels other than ½ has a `solve_coded`, and may cite other sources there. Either may return an objection.
     One that `is_bounded_in_width` is asked even about wide machines for which the others have no limit.
+    One that `numbers_units` ends the name of a parameter with the number of its unit. One that `is_superseded` gives
+    a formula that is known not to be the capacity, so it is for comparison with the literature.
     The `title` names it in words, as a figure's legend does.
     """
 
@@ -132,6 +134,8 @@ class Method:
     solve_coded: Callable[[Machine, Coding, int | None], Solution | str] | None = None
     coded_references: Callable[[Machine, Coding], tuple[Reference, ...]] | None = None
     is_bounded_in_width: bool = False
+    numbers_units: bool = False
+    is_superseded: bool = False
     title: str = ""
 
     def sources(self, machine: Machine, coding: Coding) -> tuple[Reference, ...]:

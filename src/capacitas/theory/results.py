@@ -11,13 +11,16 @@ from capacitas.result import Result
 from capacitas.text import rounded, with_error
 from capacitas.theory.method import Standing
 
+# A bound with a larger relative error, as from sampling, is moved outwards by it.
+FLOAT_ERROR = 1e-10
+
 
 @dataclass(frozen=True)
 class Capacity(Result):
     """One method's value for the storage capacity of one machine.
 
-    `cp.capacity` returns it, and a `Survey` holds several. Quote the number with its `standing`. The floats are
-    rounded to nearest, so copy a bound from the printed table, which rounds it in the safe direction.
+    `cp.capacity` returns it, and a `Survey` holds several. Quote the number with its `standing`. A bound that is
+    sampled already includes its error. Copy a bound from the printed table, which rounds it in the safe direction.
 
     Attributes
     ----------
@@ -30,11 +33,15 @@ class Capacity(Result):
         Whether the number is exact, a proved bound, a prediction or an asymptotic law.
     error : float
         The estimated numerical error of `per_weight`. It says nothing of the gap between a bound or a prediction
-        and the true capacity.
+        and the true capacity, except in the prediction of a bracket or a sweep, where it includes the steps of
+        symmetry breaking that are left out.
     machine : Machine
         The machine that was asked about.
     method : str
         The id of the method.
+    inherited_from : Machine or None
+        For an upper bound, a machine that contains this one, and for a lower bound one that it contains, if the
+        method was applied to that machine. The number is still per weight of `machine`.
     coding_level, label_coding_level : float
         The probabilities of +1 in a pattern and in a label.
     enclosure : tuple of two str, or None
@@ -83,17 +90,29 @@ class Capacity(Result):
     coding_level: float = field(default=0.5, repr=False)
     label_coding_level: float = field(default=0.5, repr=False)
     below_floor: bool = False
+    inherited_from: Machine | None = None
 
     def __float__(self) -> float:
         return float(self.per_weight)
 
     def rules_out(self, load: Estimate) -> bool:
         """Whether this is a proved ceiling, and `load` lies above it by more than their errors."""
-        return self.standing.is_ceiling and load.value - load.error > self.per_weight + self.error
+        return self.standing.is_ceiling and load.value - load.error > self.per_weight + self._slack
 
     def exceeds(self, load: Estimate) -> bool:
         """Whether this is a proved floor, and `load` lies below it by more than their errors."""
-        return self.standing.is_floor and load.value + load.error < self.per_weight - self.error
+        return self.standing.is_floor and load.value + load.error < self.per_weight - self._slack
+
+    @property
+    def _slack(self) -> float:
+        """The error, unless the number already includes it."""
+        is_moved = self.standing != Standing.EXACT and not self.enclosure and self.error > FLOAT_ERROR * self.per_weight
+        return 0.0 if is_moved else self.error
+
+    @property
+    def credit(self) -> str:
+        """The method, with the machine that it was applied to if the result is inherited."""
+        return f"{self.method} of the {self.inherited_from.described}" if self.inherited_from else self.method
 
     @property
     def is_impossible(self) -> bool:
@@ -111,7 +130,7 @@ class Capacity(Result):
 
     def as_ceiling(self) -> str:
         """This result in a sentence."""
-        return f"the proved ceiling of {printed_value(self)} per weight ({self.method})"
+        return f"the proved ceiling of {printed_value(self)} per weight ({self.credit})"
 
     @property
     def per_input(self) -> float:
@@ -153,6 +172,8 @@ class Survey(Result, Mapping[str, Capacity | Skipped]):
     """The answers of several methods for one machine, which `cp.survey` returns.
 
     It is a mapping from the id of each method to its `Capacity`, or to a `Skipped` if the method gave no number.
+    Unless methods were named, it also has an "inherited-ceiling" or an "inherited-floor" where the bound of a machine
+    that contains this one, or that it contains, beats its own.
 
     Attributes
     ----------
@@ -229,8 +250,11 @@ class Survey(Result, Mapping[str, Capacity | Skipped]):
 
     @property
     def _entries(self) -> dict[str, Capacity | Skipped]:
-        entries: tuple[Capacity | Skipped, ...] = (*self.results, *self.skipped)
-        return {entry.method: entry for entry in entries}
+        def key(result: Capacity) -> str:
+            side = "ceiling" if result.standing.is_ceiling else "floor"
+            return f"inherited-{side}" if result.inherited_from else result.method
+
+        return {key(it): it for it in self.results} | {it.method: it for it in self.skipped}
 
     __array__ = Result._rows_for_pandas
 
@@ -245,17 +269,13 @@ class Survey(Result, Mapping[str, Capacity | Skipped]):
 
 
 def printed_value(result: Capacity, factor: int = 1) -> str:
-    """The number per weight, times `factor`, with any error that shows. A bound without one is rounded outwards.
-
-    A floor never shows an error: it is rounded down, after its error is taken off.
-    """
+    """The number per weight, times `factor`, with any error that shows. A bound shows none, and is rounded outwards."""
     if factor == WIDE:
         return "inf"
     # A number without an error is a short decimal, which its float misses on either side.
     value = Fraction(result.per_weight if result.error else repr(result.per_weight))
     if result.standing == Standing.LOWER_BOUND:
-        return rounded((value - Fraction(result.error)) * factor, down=True)
-    printed = with_error(result.per_weight * factor, result.error * factor)
-    if result.standing != Standing.UPPER_BOUND or "±" in printed:
-        return printed
-    return rounded((value + Fraction(result.error)) * factor, up=True)
+        return rounded((value - Fraction(result._slack)) * factor, down=True)
+    if result.standing == Standing.UPPER_BOUND:
+        return rounded((value + Fraction(result._slack)) * factor, up=True)
+    return with_error(result.per_weight * factor, result.error * factor)

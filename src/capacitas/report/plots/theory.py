@@ -67,9 +67,10 @@ def plot_capacity(results: Iterable[Survey | Capacity], *, ax: Axes | None = Non
     ax = ax or new_axes()
     series: dict[tuple[str, Standing, str], list[Capacity]] = {}
     for result, subject in sorted(zip(capacities, subjects, strict=True), key=lambda it: _place(it[0])):
-        series.setdefault((result.method, result.standing, subject), []).append(result)
-    for style, ((method, standing, subject), members) in enumerate(series.items()):
-        label = f"{method_named(method).title or method} ({STANDINGS[standing]})"
+        title = (method_named(result.method).title or result.method) + ", inherited" * bool(result.inherited_from)
+        series.setdefault((title, result.standing, subject), []).append(result)
+    for style, ((title, standing, subject), members) in enumerate(series.items()):
+        label = f"{title} ({STANDINGS[standing]})"
         _draw_series(ax, members, f"{label}, {subject}" if len(machines) > 1 else label, style)
     finite = [it for it in capacities if not it.machine.is_wide]
     for verdict, marker in ((_ABOVE, "x"), (_BELOW, "+")):
@@ -225,7 +226,8 @@ def plot_probability(results: Iterable[Probability], *, ax: Axes | None = None) 
     is_one_machine = len({point.machine for point in points}) == 1
     lines: dict[str, list[tuple[float, float]]] = {}
     for point in sorted(points, key=lambda it: (list(FORMULAS).index(it.method), it.inputs, it.patterns)):
-        label = f"{FORMULAS[point.method].title} ({STANDINGS[point.standing]}), {point.inputs} inputs"
+        title = FORMULAS[point.method].title + ", inherited" * bool(point.inherited_from)
+        label = f"{title} ({STANDINGS[point.standing]}), {point.inputs} inputs"
         if not is_one_machine:
             label += f", {listing(point.machine)}"
         lines.setdefault(label, []).append((point.load, point.value))

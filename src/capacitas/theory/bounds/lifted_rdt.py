@@ -30,7 +30,10 @@ _OUR_PROOF = "The proof of lifted-rdt, in the capacitas documentation, is the pr
 _LARGE_W = "For this tree the lifted formula is proved only up to w = 1, so ln 2w takes the place of ln(1 + w)."
 _SMALL_W = "For this tree the lifted formula is proved only up to w = 1."
 _NO_MARGIN = "This is the bound without the margin, which is lower than any that is proved with it."
-_UNPROVED = Caveat("It is proved only up to w = 1 for this tree; lifted-rdt has the best value that is proved.")
+_UNPROVED = Caveat(
+    "This is a conjectured ceiling, and no estimate of the capacity. For this tree it is proved only up to w = 1, "
+    "and lifted-rdt has the best value that is proved."
+)
 _IS_PROVED = "for this tree the formula is proved, and is lifted-rdt"
 _SCANNED_LOG_W = range(-12, 36)
 _LEAST_GAIN = 1e-12
@@ -56,7 +59,7 @@ def _solve(machine: Machine, digits: int | None) -> Solution:
         predicted, proved = found.bound.value, _proved_minima(machine)
         note = min(proved, key=proved.__getitem__)
         found = proved[note]
-        notes += [note, f"The formula's own minimum, {predicted:.5g}, is only the prediction lifted-formula."]
+        notes += [note, f"The formula's own minimum, {predicted:.5g}, is not proved; see lifted-formula."]
     if found.w == 0:
         at = {} if digits is None else {"w": "0"}
         return replace(rdt.solve(machine, digits), parameters={"w": 0.0}, enclosed_at=at, notes=(_NO_GAIN, *notes[1:]))
@@ -169,5 +172,6 @@ PREDICTION = Method(
     references=METHOD.references,
     objection=lambda machine: rdt.objection(machine) or (_IS_PROVED if holds_at_every_w(machine) else None),
     solve=_predict,
+    is_superseded=True,
     needs=CONTINUOUS,
 )

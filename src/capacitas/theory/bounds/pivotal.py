@@ -53,7 +53,8 @@ def _objection(machine: Machine) -> str | None:
 
 def _solve(machine: Machine, digits: int | None) -> Solution:
     odd = machine.hidden - 1 if machine.can_tie else machine.hidden
-    return Solution.decimal(_rounded_up(certified_load(odd) * odd / machine.hidden), digits)
+    load = certified_load(odd) * odd / machine.hidden
+    return Solution.decimal(load, digits) if load == _rounded_up(load) else Solution.ratio(load, digits)
 
 
 def _notes(machine: Machine) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ _UNPROVED = Caveat(
 _ZERO_OUTPUT = Caveat(
     "An output of zero stores nothing, as when no ReLU unit is active. Counting it would raise the bounds."
 )
-_SAMPLED = Caveat("The duality bounds are sampled, so they are not rounded up but given with four standard errors.")
+_SAMPLED = "The duality bounds are sampled, and have been raised by their error, which includes four standard errors."
 
 
 def trees_only(machine: Machine) -> str | None:

@@ -71,5 +71,6 @@ METHOD = Method(
     solve=_solve,
     notes=rdt.scope_notes,
     needs=Needs(rules=(SignRule,), weights=("real", "positive"), margin=True),
+    numbers_units=True,
     digits_objection=lambda machine: "it is sampled",
 )

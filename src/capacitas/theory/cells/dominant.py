@@ -19,7 +19,10 @@ from capacitas.theory.replica.replicated import Replicated
 
 _MOST_QUICK_HIDDEN = 21
 _ONE_CELL = "There is one cell, so N_D is 0 at every load. This is the load at which that cell vanishes."
-_NO_CEILING = Caveat("N_D = 0 is no ceiling: with so few units, training stores more.")
+_NO_CAPACITY = Caveat(
+    "This is the load at which a few cells take over the volume, and not the capacity: with two or three units, "
+    "training stores more."
+)
 _JUMP = "N_D does not pass through 0, but jumps across it at the transition between the phases."
 
 
@@ -68,7 +71,7 @@ def capacity(machine: Machine, effort: int = 1) -> Solution:
         return replace(rs.capacity(machine), notes=(_ONE_CELL,))
     solved = Replicated(machine, effort=effort)
     load, is_jump = zero(solved)
-    notes: list[str] = [_NO_CEILING] if machine.hidden <= 3 else []
+    notes: list[str] = [_NO_CAPACITY]
     if is_jump:
         notes.append(_JUMP)
     if solved.is_approximate:
@@ -97,4 +100,5 @@ METHOD = Method(
     objection=replicated.objection,
     solve=lambda machine, digits: capacity(machine),
     is_slow=_is_slow,
+    is_superseded=True,
 )

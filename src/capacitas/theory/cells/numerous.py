@@ -8,9 +8,11 @@ from scipy.special import log_ndtr
 
 from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import SymmetricRule
-from capacitas.theory.method import Method, Solution, Standing
+from capacitas.theory.method import Caveat, Method, Solution, Standing
 from capacitas.theory.replica import clusters, sources
 from capacitas.theory.replica.tree_average import average, field_rule
+
+_TOO_HIGH = Caveat("This counts cells with replica symmetry, and lies above the prediction of the capacity, 1rsb.")
 
 
 def energy(machine: Machine, rule: SymmetricRule, q: float, w: float, nodes: float) -> float:
@@ -34,4 +36,6 @@ METHOD = Method(
     references=sources.of_cells,
     objection=clusters.objection,
     solve=lambda machine, digits: capacity(machine),
+    notes=lambda machine: () if machine.is_convex else (_TOO_HIGH,),
+    is_superseded=True,
 )

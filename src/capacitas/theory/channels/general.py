@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import log_ndtr, logsumexp
 
 from capacitas.model.rules import SignRule
+from capacitas.model.truth_tables import Arranged, least_form
 from capacitas.numerics.replicates import Resolution, resolutions
 from capacitas.theory.channels.counts import Chances
 from capacitas.theory.distance import hypercube
@@ -48,13 +48,16 @@ class SignChannel:
 
     @cached_property
     def has_alike_units(self) -> bool:
-        """Whether all units flip the output equally often, alone and in pairs. If not, their overlaps must differ."""
-        table = self.rule.outputs.reshape((2,) * self.rule.hidden)
-        pivotal = [table != np.flip(table, unit) for unit in range(table.ndim)]
-        together = np.diag([it.sum() for it in pivotal])
-        for i, j in combinations(range(table.ndim), 2):
-            together[i, j] = together[j, i] = (pivotal[i] & pivotal[j]).sum()
-        return len(np.unique(np.sort(together), axis=0)) == 1
+        """Whether a symmetry takes any unit to any other, perhaps with negations. If not, their overlaps differ."""
+        table, units = Arranged.of(self.rule)
+
+        def led_by(unit: int) -> str:
+            moved = np.moveaxis(table, unit, 0)
+            tables = (Arranged(it, units) for it in (moved, moved[::-1], ~moved, ~moved[::-1]))
+            return least_form(tables, negates=True, placed=1).bits
+
+        first = led_by(0)
+        return all(led_by(unit) == first for unit in units[1:])
 
     def log_chances(self, label: int) -> tuple[float, float]:
         """ln P(right) and ln P(wrong), for independent standard normal fields."""

@@ -1,5 +1,6 @@
 """What a set of replica-symmetric equations gives a curve: its transitions, and its solutions at a load."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ class Branches(ABC):
     events: dict[str, Estimate]
     cited: tuple[Reference, ...]
     is_approximate = False
+    # Above this load the approximation fails, so a curve has neither its points nor its transitions.
+    reach = math.inf
 
     @abstractmethod
     def states(self, load: float) -> list[State]:

@@ -41,7 +41,8 @@ def curve(
         Up to 10,000 loads, each of them 0 or from 10⁻⁴ to 10¹².
     equations : {"exact", "reduced"}, optional
         Whether to sum exactly over the signs of the hidden units, or to use the reduced equations, which treat the
-        vote of a wide committee as Gaussian. By default the sum is exact wherever that is implemented.
+        vote of a wide committee as Gaussian. By default the sum is exact wherever that is implemented, and
+        otherwise the curve stops at the load √K, above which the reduced equations fail.
 
     Returns
     -------
@@ -112,6 +113,7 @@ class Tracer:
         reached = {it.load for it in points if it.prevails}
         skipped = [it for it in self.loads[: len(solutions)] if it not in reached]
         events = sorted(self.branches.events.items(), key=lambda it: it[1])
+        events = [(name, load) for name, load in events if load.value <= self.branches.reach or name == "rs-capacity"]
         transitions = {name: Transition(name, *load, is_above_ceiling(machine, load)) for name, load in events}
         notes = self.branches.notes(max((it.load for it in points), default=0))
         if bound and any([it.above_ceiling for it in points] + [it.above_ceiling for it in transitions.values()]):

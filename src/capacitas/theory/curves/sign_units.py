@@ -1,5 +1,7 @@
 """The branches of a committee or parity machine of sign units, and their cells (Xiong, Kwon and Oh, eqs. 8 to 10)."""
 
+import math
+
 from capacitas.model.machines import MAX_HIDDEN, Committee, Machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
@@ -19,6 +21,10 @@ from capacitas.theory.replica.saddle import Cells, Saddle
 _EIGENVALUE_ERROR = 1e-3
 _TOO_CROWDED = "the reduced equations need about K/load undecided units, so they are not used above load K"
 _BEYOND_GAUSSIAN = "Above a load of about sqrt(K) the vote is no longer Gaussian, and the approximation fails."
+_WITHHELD = (
+    "at this K only the reduced equations are solved, and they fail above a load of about sqrt(K); for their value "
+    "all the same, ask for the reduced equations by name"
+)
 _NO_CELLS = "The cells' entropies grow without limit with K, and so do a full machine's volumes per input."
 
 
@@ -56,6 +62,8 @@ class SignBranches(Branches):
         finite = machine if self._has_cells else Committee(MAX_HIDDEN - 1, wiring=machine.wiring)
         self._solved = solved = replicated.Replicated(finite, reduced=True if equations == "reduced" else None)
         self.is_approximate = solved.is_approximate and self._has_cells
+        if self.is_approximate and equations is None:
+            self.reach = math.sqrt(machine.hidden)
         self.cited = sources.of_volume(machine) + (sources.of_cells(machine) if self._has_cells else ())
         self.events = events = phase_events(solved)
         if self._has_cells and not machine.is_convex:
@@ -68,6 +76,8 @@ class SignBranches(Branches):
             self.events = {name: it for name, it in events.items() if it.value < end.value} | {"rs-capacity": end}
 
     def objection(self, load: float) -> str | None:
+        if load > self.reach:
+            return _WITHHELD
         if load <= self._machine.hidden:
             return None
         if self._solved.is_reduced and channel_of(self._machine).has_sign_symmetry:
@@ -77,6 +87,8 @@ class SignBranches(Branches):
     def notes(self, highest_load: float) -> list[str]:
         if not self.is_approximate:
             return [] if self._has_cells else [_NO_CELLS]
+        if any(it.value > self.reach for name, it in self.events.items() if name != "rs-capacity"):
+            return [replicated.APPROXIMATION_NOTE, f"Some transitions are left out: {_WITHHELD}."]
         return [replicated.APPROXIMATION_NOTE] + ([_BEYOND_GAUSSIAN] if highest_load**2 > self._machine.hidden else [])
 
     def states(self, load: float) -> list[State]:

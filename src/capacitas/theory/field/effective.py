@@ -29,7 +29,7 @@ class EffectiveField:
         """The field of a machine that `has_one_field`."""
         if machine.has_sign_units:
             return cls(machine.margin, machine.hidden)
-        is_linear = machine.acts_as_perceptron or shape_of(machine.activation).nonlinear_kernel_slope is None
+        is_linear = machine.acts_as_perceptron or shape_of(machine.activation).is_linear
         return cls(0.0, 1, None if is_linear else machine.activation)
 
     @property

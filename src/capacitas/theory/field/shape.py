@@ -27,22 +27,21 @@ _LEAST_ERROR, _MOST_ERROR = 1e-12, 1e-4
 
 
 class _Moments(NamedTuple):
-    """Var f and E f′², and the same for f less its linear part."""
+    """Var f, E f′², and the variance of f less its linear part."""
 
     variance: float
     squared_slope: float
     nonlinear_variance: float
-    nonlinear_squared_slope: float
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """`kernel_slope` is Q′(1) = E f′² / Var f. The nonlinear one is that of f less its linear part, if any is left."""
+    """`kernel_slope` is Q′(1) = E f′² / Var f."""
 
     slope: Piecewise
     variance: float
     kernel_slope: Estimate
-    nonlinear_kernel_slope: Estimate | None
+    is_linear: bool
     tolerance: float
 
 
@@ -98,16 +97,12 @@ def _measured(fine: Piecewise, coarse: Piecewise, tolerance: float, scale: float
     if moments.variance <= (1e3 * tolerance * scale) ** 2:
         return "the activation is constant, as far as can be told, so balanced output weights cancel it"
 
-    def with_error(value: float, coarse_value: float) -> Estimate:
-        return Estimate(value, abs(value - coarse_value) + (10 * tolerance + _LEAST_ERROR + beyond) * value)
-
-    kernel_slope = with_error(*(it.squared_slope / it.variance for it in (moments, other)))
+    value, coarse_value = (it.squared_slope / it.variance for it in (moments, other))
+    kernel_slope = Estimate(value, abs(value - coarse_value) + (10 * tolerance + _LEAST_ERROR + beyond) * value)
     if kernel_slope.error > _MOST_ERROR * kernel_slope.value:
         return f"the activation's mean squared slope does not converge; if that is infinite, {NO_LIMIT}"
-    nonlinear = None
-    if moments.nonlinear_variance > (1e4 * tolerance * scale) ** 2:
-        nonlinear = with_error(*(it.nonlinear_squared_slope / it.nonlinear_variance for it in (moments, other)))
-    return Shape(fine.derivative(), moments.variance, kernel_slope, nonlinear, tolerance)
+    is_linear = moments.nonlinear_variance <= (1e4 * tolerance * scale) ** 2
+    return Shape(fine.derivative(), moments.variance, kernel_slope, is_linear, tolerance)
 
 
 def _moments(fitted: Piecewise) -> tuple[_Moments, float]:
@@ -116,7 +111,7 @@ def _moments(fitted: Piecewise) -> tuple[_Moments, float]:
     values, slopes = fitted(x), fitted.derivative()(x)
     values -= (weights * values).sum()
     linear = (weights * slopes).sum()
-    parts = values, slopes, values - linear * x, slopes - linear
+    parts = values, slopes, values - linear * x
     moments = _Moments(*(float((weights * part**2).sum()) for part in parts))
     return moments, float((weights * slopes**2)[np.abs(x) > REACH - 1].sum()) / (moments.squared_slope or 1)
 

@@ -3,12 +3,13 @@
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from capacitas import references
 from capacitas.checks import one_of, whole_number
 from capacitas.errors import NotApplicableError
 from capacitas.model.machines import Machine, require_machine
+from capacitas.model.machines.relatives import Relative, containing, normal_form
 from capacitas.model.needs import Needs
 from capacitas.model.rules import SignRule
 from capacitas.numerics.estimate import Estimate
@@ -89,6 +90,8 @@ class Probability(Result):
         The number of inputs of the whole machine, and the number of patterns.
     load : float
         The number of patterns per weight.
+    inherited_from : Machine or None
+        A machine that contains this one, if the formula was applied to that.
     references : tuple of str
         The works to cite. The method `bibtex()` gives them as BibTeX entries.
 
@@ -108,6 +111,7 @@ class Probability(Result):
     log_value: float
     log_error: float
     references: tuple[str, ...] = field(repr=False)
+    inherited_from: Machine | None = None
 
     def __float__(self) -> float:
         return float(self.value)
@@ -138,7 +142,8 @@ def probability(machine: Machine, method: str | None = None, *, inputs: int, pat
     method : {"cover", "counting", "gordon", "lifted-rdt"}, optional
         The formula. "cover" is exact, for one unit or a committee of two. "counting" is an upper bound for any rule
         on sign units. "gordon" and "lifted-rdt" are upper bounds for trees on Gaussian patterns. By default you get
-        the exact value if there is one, and otherwise the lowest bound.
+        the exact value if there is one, and otherwise the lowest bound, which may be inherited from a machine that
+        contains this one.
     inputs : int
         The number of inputs of the whole machine, up to 10¹².
     patterns : int
@@ -152,7 +157,7 @@ def probability(machine: Machine, method: str | None = None, *, inputs: int, pat
     Raises
     ------
     NotApplicableError
-        If the formula does not apply to the machine, or none does, as with a margin.
+        If the formula does not apply to the machine, or none does, as with a negative margin.
 
     See Also
     --------
@@ -169,19 +174,45 @@ def probability(machine: Machine, method: str | None = None, *, inputs: int, pat
     """
     require_machine(machine)
     inputs = machine.checked_inputs(inputs)
-    usable = [name for name, formula in FORMULAS.items() if not formula.objection(machine)]
-    if not usable:
-        reason = _COUNTED.unmet(machine)
-        raise NotApplicableError(
-            f"there is no formula for the probability that the {machine.described} stores: {reason}"
-        )
     patterns = whole_number("patterns", patterns, least=1, most=MAX_PATTERNS)
     if method is None:
-        answers = [probability(machine, name, inputs=inputs, patterns=patterns) for name in usable]
-        return min(answers, key=lambda answer: (answer.standing != Standing.EXACT, answer.log_value))
-    formula = FORMULAS[one_of("method", method, FORMULAS)]
-    if reason := formula.objection(machine):
+        if found := _lowest(machine, inputs, patterns):
+            return found
+        raise NotApplicableError(
+            f"there is no formula for the probability that the {machine.described} stores: {_COUNTED.unmet(machine)}"
+        )
+    formula, form = FORMULAS[one_of("method", method, FORMULAS)], normal_form(machine)
+    if reason := objection(method, machine):
         raise NotApplicableError(f"{method} does not apply to the {machine.described}: {reason}")
-    log_value, log_error = formula.log_probability(machine, inputs, patterns)
+    log_value, log_error = formula.log_probability(form.machine, _inputs_of(form, machine, inputs), patterns)
     sources = tuple(map(str, (formula.source, *formula.own_proofs)))
     return Probability(machine, inputs, patterns, method, formula.standing, log_value, log_error, sources)
+
+
+def objection(method: str, machine: Machine) -> str | None:
+    """Why this formula says nothing about the machine's normal form."""
+    return FORMULAS[method].objection(normal_form(machine).machine)
+
+
+def _lowest(machine: Machine, inputs: int, patterns: int) -> Probability | None:
+    own = [probability(machine, it, inputs=inputs, patterns=patterns) for it in FORMULAS if not objection(it, machine)]
+    inherited = [
+        replace(
+            found,
+            machine=machine,
+            inputs=inputs,
+            standing=Standing.UPPER_BOUND,
+            inherited_from=found.inherited_from or relative.machine,
+        )
+        for relative in containing(machine)
+        if (found := _lowest(relative.machine, _inputs_of(relative, machine, inputs), patterns))
+    ]
+    return min(own + inherited, key=lambda it: (it.standing != Standing.EXACT, it.log_value), default=None)
+
+
+def _inputs_of(relative: Relative, machine: Machine, inputs: int) -> int:
+    """Those that the relative's units see. A tree's first blocks have one more than the others."""
+    if not machine.is_tree:
+        return inputs
+    kept, (size, larger) = relative.machine.hidden, divmod(inputs, machine.hidden)
+    return kept * size + (sum(it < larger for it in relative.units) if relative.units else min(larger, kept))

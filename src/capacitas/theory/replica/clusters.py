@@ -45,7 +45,7 @@ def objection(machine: Machine) -> str | None:
     if not machine.is_tree:
         return replicated.objection(machine) if machine.bias else "it is implemented for trees only"
     if machine.hidden > MAX_SUMMED_HIDDEN:
-        return f"its sum over the units is done for up to {MAX_SUMMED_HIDDEN} of them"
+        return f"it is computed only up to {MAX_SUMMED_HIDDEN} units"
     if abs(machine.margin) > _WIDEST_MARGIN:
         return f"for a tree it is solved at margins from -{_WIDEST_MARGIN} to {_WIDEST_MARGIN}"
     channel = channel_of(machine)

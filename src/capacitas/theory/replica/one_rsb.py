@@ -15,7 +15,7 @@ from capacitas.theory.channels import channel_of, count_channel
 from capacitas.theory.channels.symmetric import Cluster, CountChannel
 from capacitas.theory.field.effective import EffectiveField, has_one_field
 from capacitas.theory.method import CLASSIC_RULES, CONTINUOUS, Method, Solution, Standing
-from capacitas.theory.replica import clusters, full_one_rsb, replicated, sources, steps, unit_overlaps
+from capacitas.theory.replica import clusters, full_one_rsb, replicated, rs, sources, steps, unit_overlaps
 from capacitas.theory.replica.tree_average import field_rule, is_sampled
 
 _PRODUCT_SHARE = {2: 0.25, 3: 0.45}
@@ -61,6 +61,8 @@ def _is_tabulated(machine: Machine) -> bool:
 
 
 def _objection(machine: Machine) -> str | None:
+    if not (machine.is_tree or machine.has_sign_units):
+        return rs.objection(machine)
     if machine.bias or not machine.is_tree:
         return replicated.objection(machine) if machine.bias else full_one_rsb.objection(machine)
     if _has_one_field(machine):
@@ -109,4 +111,5 @@ METHOD = Method(
     solve=lambda machine, digits: capacity(machine),
     is_slow=_is_slow,
     needs=CONTINUOUS,
+    numbers_units=True,
 )

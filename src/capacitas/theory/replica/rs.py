@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from typing import cast
 
 import numpy as np
 from scipy.special import ndtri
@@ -15,7 +14,6 @@ from capacitas.numerics.gaussian import log_density, sobol_points
 from capacitas.numerics.quadrature import Floats, integrate_over_decades
 from capacitas.numerics.replicates import SCRAMBLINGS, Resolution, stationary_value
 from capacitas.theory.channels import channel_of, count_channel, laws
-from capacitas.theory.field.shape import shape_of
 from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Standing
 from capacitas.theory.replica import replicated, sources
 from capacitas.theory.replica.full_average import (
@@ -31,14 +29,15 @@ MAX_FULL_HIDDEN = 101
 # SciPy's incomplete beta function is good to about this for the widest trees.
 _BETA_ERROR = 1e-12
 _SAMPLED_FIELDS = 2**19
-_ONE_OVERLAP = (
-    "All units are given one overlap q, which makes this equal to rdt. The units of this rule differ, so it "
-    "overestimates by more than usual."
+_UNEQUAL = (
+    "it gives all units one overlap, and those of this rule differ; weighted-rdt is its value with an overlap for "
+    "each, and 1rsb is the prediction"
 )
-_WIDE_FULL = Caveat(
-    "Only the activation's nonlinear part counts in this limit, however small, so a nearly linear one needs a huge K "
-    "to come close. No ceiling is proved, and symmetry breaking is expected to lower the value."
+_WIDE_FULL = (
+    "the wide limit takes the units to be uncorrelated, but on shared inputs they can gain by correlating, and for "
+    "relu they gain without limit; measure a finite number of units with a sweep"
 )
+_NOT_CONVEX = Caveat("The solutions are not convex, so replica symmetry gives only an upper estimate of the capacity.")
 
 
 def objection(machine: Machine) -> str | None:
@@ -47,7 +46,8 @@ def objection(machine: Machine) -> str | None:
         return replicated.objection(machine)
     # Both units of a committee of two must be right, and then sharing inputs gains them nothing.
     if machine.is_tree or machine.is_convex:
-        return laws.objection(machine)
+        reason = laws.objection(machine)
+        return reason or (_UNEQUAL if machine.has_sign_units and not channel_of(machine).has_alike_units else None)
     if machine.has_sign_units:
         if reason := Needs().unmet(machine):
             return f"for a full machine {reason}"
@@ -56,28 +56,24 @@ def objection(machine: Machine) -> str | None:
                 f"a full machine's is computed for up to {MAX_FULL_HIDDEN} units, and the reduced equations have none"
             )
         return replicated.objection(machine)
-    if machine.weights != "real":
-        return "for a full machine it is for real weights"
-    if not machine.is_wide and machine.acts_as_perceptron:
-        return "on shared inputs these units add up to one perceptron; see gardner"
-    if not machine.is_wide:
-        return "with this activation a full machine is solved in the wide limit only; try hidden inf"
-    if shape_of(machine.activation).nonlinear_kernel_slope is None:
+    if not machine.acts_as_perceptron:
+        return _WIDE_FULL if machine.is_wide else "a full machine is solved for sign units only"
+    if machine.is_wide:
         return "linear units on shared inputs add up to one perceptron, so the capacity per weight falls to 0"
-    return None
+    return "on shared inputs these units add up to one perceptron; see gardner"
 
 
 @lru_cache(maxsize=64)
 def capacity(machine: Machine, effort: int = 1) -> Solution:
     """The end of the replica-symmetric branch."""
     if machine.is_tree or machine.is_convex:
-        is_uneven = machine.has_sign_units and not channel_of(machine).has_alike_units
-        return Solution(load_from(_squared_force(machine), machine), notes=(_ONE_OVERLAP,) if is_uneven else ())
-    if machine.has_sign_units:
-        return _full_limit(machine, effort)
-    # The units' linear parts add up to one perceptron, whose n weights count for nothing among Kn.
-    slope = cast(Estimate, shape_of(machine.activation).nonlinear_kernel_slope)
-    return Solution(Estimate(2 * slope.value, 2 * slope.error), notes=(_WIDE_FULL,))
+        return Solution(load_from(_squared_force(machine), machine))
+    return _full_limit(machine, effort)
+
+
+def is_stable(machine: Machine) -> bool:
+    """Whether the right fields form a convex set, so that replica symmetry holds up to the capacity."""
+    return machine.is_convex or machine.acts_as_perceptron or (machine.hidden == 2 and machine.activation == "relu")
 
 
 def _squared_force(machine: Machine) -> Estimate:
@@ -136,5 +132,7 @@ METHOD = Method(
     references=sources.of_volume,
     objection=objection,
     solve=lambda machine, digits: capacity(machine),
+    notes=lambda machine: () if is_stable(machine) else (_NOT_CONVEX,),
     needs=CONTINUOUS,
+    is_superseded=True,
 )
