@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import capacitas as cp
+from capacitas.model.machines.relatives import normal_form
 from capacitas.report.table import Table
 from capacitas.theory import scope
 from capacitas.theory.registry import METHODS
@@ -51,8 +52,7 @@ EXAMPLES = (
     ("… a margin above 0 or positive weights", cp.Committee(3, wiring="full", margin=1)),
     ("… a bias or binary weights", cp.Committee(3, wiring="full", bias=True)),
     ("… linear, or two erf, tanh or relu units", cp.Committee(2, wiring="full", activation="linear")),
-    ("… any other activation, finite K", cp.Committee(4, wiring="full", activation="relu")),
-    ("… a continuous nonlinear one, K = inf", cp.Committee(math.inf, wiring="full", activation="relu")),
+    ("… any other activation", cp.Committee(4, wiring="full", activation="relu")),
     ("full committee of two", cp.Committee(2, wiring="full")),
     ("… with a bias", cp.Committee(2, wiring="full", bias=True)),
     ("… margin above 0", cp.Committee(2, wiring="full", margin=1)),
@@ -72,7 +72,7 @@ def cells(machine: cp.Machine) -> list[str]:
     standings = {
         name: cp.capacity(machine, name).standing if method.standing.is_ceiling else method.standing
         for name, method in METHODS.items()
-        if not scope.objection(method, machine)
+        if not scope.objection(method, normal_form(machine).machine)
     }
     kinds = ("exact", "upper-bound", "lower-bound", "prediction", "asymptotic")
     return [", ".join(name for name in standings if standings[name] == kind) for kind in kinds]

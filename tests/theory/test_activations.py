@@ -14,6 +14,7 @@ import capacitas as cp
 from capacitas.theory.channels import laws
 from capacitas.theory.distance import cones
 from capacitas.theory.field.kernel import kernel_of
+from capacitas.theory.results import printed_value
 
 PI = math.pi
 # E f(x) f(x′) at correlation q.
@@ -69,11 +70,11 @@ def test_rs_of_a_wide_tree_has_its_closed_form(activation, expected):
     assert found.standing == "prediction"
 
 
-def test_a_wide_full_machine_loses_the_linear_part():
-    for name, expected in (("relu", 2 / (1 - 2 / PI)), ("quadratic", 4)):
+def test_a_wide_full_machine_has_no_prediction():
+    for name in ("relu", "tanh", "quadratic"):
         survey = cp.survey(wide(name, "full"))
-        assert [(it.method, it.standing) for it in survey.results] == [("rs", "prediction")]
-        assert survey["rs"].per_weight == pytest.approx(expected, rel=1e-10)
+        assert not survey.results
+        assert all("uncorrelated" in text for text in (survey["rs"].reason, survey["1rsb"].reason, str(survey)))
     assert "falls to 0" in cp.survey(wide("linear", "full"))["rs"].reason
     with pytest.raises(cp.NotApplicableError, match="no ceiling is proved"):
         cp.capacity(wide("relu", "full"))
@@ -232,7 +233,9 @@ def test_trees_of_a_fixed_width_have_their_known_bounds():
     assert (exact.per_input, exact.standing) == (2, "exact")
 
 
-def test_a_sampled_bound_shows_its_error_bar():
-    found = cp.capacity(cp.Committee(4, activation="relu"), "rdt")
-    assert 0 < found.error < 0.005
-    assert "±" in str(found)
+def test_a_sampled_bound_includes_its_error():
+    machine = cp.Committee(4, activation="relu")
+    found, sampled = cp.capacity(machine, "rdt"), cp.capacity(machine, "rs")
+    assert 0 < sampled.error < 0.005
+    assert found.per_weight == pytest.approx(sampled.per_weight + sampled.error, rel=1e-14)
+    assert 0 <= float(printed_value(found)) - found.per_weight < 1e-5

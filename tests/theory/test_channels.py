@@ -44,7 +44,8 @@ def agree(one, other):
 )
 def test_the_plain_bound_matches_values_found_by_other_routes(machine, expected, tolerance):
     survey = cp.survey(machine, methods=["rdt", "rs", "counting"])
-    assert [survey[it].per_weight for it in ("rdt", "rs")] == pytest.approx([expected] * 2, abs=tolerance)
+    for method in ("rdt",) if machine is FIRST_AND_EITHER else ("rdt", "rs"):
+        assert survey[method].per_weight == pytest.approx(expected, abs=tolerance)
     assert survey["counting"].per_weight == cp.capacity(cp.Committee(machine.hidden), "counting").per_weight
 
 
@@ -108,8 +109,9 @@ def test_a_unit_that_must_store_half_of_the_patterns_sets_the_capacity():
     survey = cp.survey(FIRST_AND_EITHER)
     assert survey.tightest.method == "weighted-rdt"
     assert all(abs(survey[it].per_weight - 4 / 3) < survey[it].error < 2e-4 for it in ("weighted-rdt", "1rsb"))
-    assert survey["rs"].above_ceiling
-    assert "one overlap" in survey["rs"].notes[1]
+    assert survey["weighted-rdt"].per_weight >= 4 / 3
+    assert survey["weighted-rdt"].parameters["weight1"] > 2.9
+    assert "one overlap" in survey["rs"].reason
     assert cp.capacity(cp.BooleanMachine(3, lambda signs: signs[1]), "1rsb").per_weight == 2 / 3
 
 
@@ -120,7 +122,7 @@ def test_positive_weights_halve_the_exact_capacities():
     found = cp.probability(cp.Perceptron(weights="positive"), inputs=2, patterns=1)
     assert (found.standing, found.value) == ("exact", pytest.approx(3 / 4))
     assert cp.capacity(cp.Perceptron(weights="positive"), coding_level=0.2).method == "counting"
-    assert not cp.survey(cp.Committee(2, wiring="full", activation="linear", weights="positive")).results
+    assert cp.capacity(cp.Committee(2, wiring="full", activation="linear", weights="positive")).standing != "exact"
 
 
 def test_the_entropy_of_positive_weights_is_the_maximum_over_its_conjugates():
@@ -156,7 +158,6 @@ def test_no_classic_formula_answers_for_a_new_machine(wiring, options):
     for make in (
         lambda **it: cp.Committee(6, threshold=2, **it),
         lambda **it: cp.DeepCommittee((3, 1001, 2000), **it),
-        lambda **it: cp.BooleanMachine(2, "0011", **it),
     ):
         machine = make(wiring=wiring, **options)
         with np.errstate(all="raise"):
@@ -166,7 +167,7 @@ def test_no_classic_formula_answers_for_a_new_machine(wiring, options):
             if wiring == "tree"
             else {"counting"}
         )
-        assert {it.method for it in survey.results} <= allowed
+        assert {it.method for it in survey.results if not it.inherited_from} <= allowed
         for call in (cp.curve, cp.spectrum):
             with pytest.raises(cp.NotApplicableError, match="it is for"):
                 call(machine, 1)

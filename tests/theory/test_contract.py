@@ -69,7 +69,7 @@ def test_which_methods_apply():
         survey = default_survey(machine)
         return {method for method, entry in survey.items() if isinstance(entry, cp.Capacity) or entry.slow} - floors
 
-    floors = {"descent", "second-moment"}
+    floors = {"descent", "second-moment", "inherited-floor"}
     assert default_survey(cp.Parity(2))["second-moment"].standing == "lower-bound"
     assert default_survey(cp.Committee(3))["descent"].slow
 

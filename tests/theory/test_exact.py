@@ -173,8 +173,9 @@ def test_the_counting_bound_ignores_the_patterns_level_and_follows_that_of_the_l
 def test_biased_labels_raise_the_counting_bound_above_gardners_value(level):
     for machine in (cp.Perceptron(), cp.Committee(2)):
         survey = cp.survey(machine, coding_level=level)
-        assert survey.tightest == survey["counting"]
-        assert survey["counting"].per_weight > survey["gardner"].per_weight > 2 / machine.hidden
+        assert survey.tightest.method == "counting"
+        assert survey.tightest.per_weight == pytest.approx(1 / level / machine.hidden)
+        assert survey.tightest.per_weight > survey["gardner"].per_weight > 2 / machine.hidden
     assert cp.capacity(cp.Perceptron(), "counting", coding_level=level).per_weight == pytest.approx(1 / level)
     binary = cp.capacity(cp.Perceptron(weights="binary"), coding_level=level)
     assert binary.per_weight == pytest.approx(1 / stats.entropy([level, 1 - level], base=2), rel=1e-7)

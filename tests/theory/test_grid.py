@@ -69,7 +69,7 @@ def check_the_other_calls(machine):
     ):
         with pytest.raises((cp.NotApplicableError, cp.BadInputError), match=r"it is for|for theory only"):
             call()
-    if machine.margin or machine.is_binary or (machine.is_tree and not machine.is_wide):
+    if machine.margin < 0 or (machine.is_tree and not machine.has_sign_units):
         with pytest.raises((cp.NotApplicableError, cp.BadInputError), match=r"it is for|for theory only"):
             cp.probability(machine, inputs=10**7, patterns=50)
     if machine.hidden <= 10**6 and (machine.margin > 0 or machine.activation == "linear"):
@@ -95,7 +95,6 @@ def test_the_docs_table_is_the_registrys():
     ("line", "shown"),
     [
         ("theory tree-committee --hidden 2,inf --activation quadratic --method rs,lifted-rdt", "quadratic"),
-        ("theory full-committee --hidden inf --activation relu", "5.50"),
         ("theory perceptron --margin -1 --method 3rsb", "12.28"),
         ("theory perceptron --weights binary", "0.83307"),
         ("theory perceptron --bias --label-coding-level 0.1", "3.91"),
@@ -111,10 +110,10 @@ def test_the_commands_take_the_options(run, tmp_path, line, shown, output_format
 
 
 def test_json_names_the_options_and_has_no_infinity(run):
-    document = json.loads(run("theory full-committee --hidden inf --activation erf --format json")[1])
+    document = json.loads(run("theory full-committee --hidden inf --weights binary --format json")[1])
     (result,) = document["results"]
-    assert (result["hidden"], result["per_input"], result["activation"]) == ("inf", None, "erf")
-    assert (result["margin"], result["weight_type"], result["coding_level"]) == (0, "real", 0.5)
+    assert (result["hidden"], result["per_input"], result["activation"]) == ("inf", None, "sign")
+    assert (result["margin"], result["weight_type"], result["coding_level"]) == (0, "binary", 0.5)
     assert {entry["hidden"] for entry in document["skipped"]} == {"inf"}
     status, out, _ = run("theory tree-committee --hidden inf --explain")
     assert (status, "no finite limit" in out) == (0, True)

@@ -19,7 +19,7 @@ def value(machine, method):
 
 
 def ratios_to_the_paper(K, load):
-    (point,) = cp.curve(cp.Committee(K, wiring="full"), load)
+    (point,) = cp.curve(cp.Committee(K, wiring="full"), load, equations="reduced")
     alpha, gamma = K * load, float(cp.xko_gamma())
     return np.array(
         [
@@ -50,7 +50,7 @@ def test_the_solved_overlaps_approach_equations_11_to_16():
 
 def test_the_gaps_are_those_of_the_order_parameters():
     K = 103
-    (point,) = cp.curve(cp.Committee(K, wiring="full"), 20)
+    (point,) = cp.curve(cp.Committee(K, wiring="full"), 20, equations="reduced")
     q, c, d = point.q, point.c, point.d
     expected = (1 - q + d - c, 1 - q + (K - 1) * (c - d), q + (K - 1) * d, 1 - point.q_star + point.d_star - c)
     assert (point.a_gap, point.b_gap, point.b_overlap, point.cell_gap) == pytest.approx(expected, rel=1e-6)
@@ -129,8 +129,11 @@ def test_the_reduced_equations_count_ties():
 
 
 def test_loads_outside_the_reduced_equations_are_reported():
-    found = cp.curve(cp.Committee(1001, wiring="full"), [100, 2000])
+    found = cp.curve(cp.Committee(1001, wiring="full"), [100, 2000], equations="reduced")
     assert ([it.load for it in found], [it.load for it in found.skipped]) == ([100], [2000])
     assert any("no longer Gaussian" in note for note in found.notes)
+    usual = cp.curve(cp.Committee(101, wiring="full"), [5, 30])
+    assert ([it.load for it in usual], "sqrt(K)" in usual.skipped[0].reason) == ([5], True)
+    assert all(it.load**2 < 101 for name, it in usual.transitions.items() if name != "rs-capacity")
     assert "past the end" in cp.curve(cp.Committee(101), 100).skipped[0].reason
     assert "only the phase q = 0" in cp.curve(cp.Parity(101), 200).skipped[0].reason

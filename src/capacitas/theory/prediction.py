@@ -20,8 +20,8 @@ from capacitas.theory.results import Capacity, Skipped
 
 Effort = Literal["quick", "usual", "thorough"]
 
-# The most that all further steps take from ln 1rsb, as a share of what the first took from ln rs.
-LATER_SHARE = 0.07
+# The share of 1rsb that is allowed for all further steps. It grows with ln(rs / 1rsb), once that passes 1.
+_LATER_SHARE = 0.02
 _FURTHER_STEPS = {"quick": ("2rsb",), "usual": ("2rsb", "3rsb"), "thorough": ("2rsb", "3rsb", "full-rsb")}
 _LEFT_OUT = Caveat("The error includes an estimate of the further steps of symmetry breaking, which lower the value.")
 
@@ -64,7 +64,7 @@ def _with_further_steps(one_step: Capacity, names: tuple[str, ...]) -> Capacity 
         answers = (_attempted(machine, name) for name in ("rs", "weighted-rdt"))
         if not (unbroken := next((it for it in answers if isinstance(it, Capacity)), None)):
             return Skipped(machine, best.method, "the further steps cannot be estimated without rs")
-        rest = best.per_weight * LATER_SHARE * math.log(unbroken.per_weight / (best.per_weight - best.error))
+        rest = best.per_weight * _LATER_SHARE * max(1, math.log(unbroken.per_weight / best.per_weight))
     return replace(best, error=best.error + max(rest, 0), notes=(*best.notes, _LEFT_OUT))
 
 
