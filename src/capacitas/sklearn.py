@@ -107,7 +107,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             This classifier, now fitted.
         """
         # A failure must not leave an earlier fit to predict.
-        vars(self).pop("fits_", None)
+        self.__dict__.pop("fits_", None)
         given: object = self.hidden
         if isinstance(given, Machine | list | tuple):
             raise BadInputError(

@@ -5,6 +5,7 @@ import io
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +13,9 @@ import numpy as np
 import pytest
 
 import capacitas as cp
-from capacitas.experiments import predictions
 from capacitas.experiments.running import workers
 from capacitas.experiments.sweep import summary
+from capacitas.theory.registry import METHODS
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TINY = {"inputs": 8, "loads": [0.5, 1.5], "instances": 2, "max_steps": 200, "workers": 1}
@@ -76,9 +77,10 @@ def test_a_prediction_that_fails_does_not_lose_the_trials(monkeypatch):
     def failing(*_, **__):
         raise cp.ConvergenceError("no saddle point")
 
-    monkeypatch.setattr(predictions, "Request", failing)
-    found = cp.sweep(cp.Perceptron(margin=0.123), **TINY)
-    assert (len(found.points), found.prediction, found.ceiling.method) == (2, None, "gardner")
+    monkeypatch.setitem(METHODS, "1rsb", replace(METHODS["1rsb"], solve=failing))
+    found = cp.sweep(cp.Perceptron(margin=-0.123), **TINY)
+    assert (len(found.points), found.prediction) == (2, None)
+    assert "no saddle point" in found.notes[0]
 
 
 def test_the_options_follow_the_first_releases_columns(run):
@@ -110,7 +112,7 @@ def test_a_store_of_format_3_opens_whole_and_resumes(run, monkeypatch):
         == 5
     )
     monkeypatch.delattr(workers, "run_job")
-    monkeypatch.setattr(summary, "_prediction", lambda *_: None)
+    monkeypatch.setattr(summary, "best_prediction", lambda *_: "none")
     for machine, patterns in IN_FORMAT_3:
         assert (
             sum(it.instances for it in cp.sweep(machine, store="s.db", trainer="tap", **patterns, **TINY).points) == 4
@@ -180,3 +182,16 @@ def test_a_function_runs_here_and_is_refused_a_store(tmp_path):
 def test_refusals_come_before_any_work(run, options, advice):
     status, _, err = run(f"sweep {options} --store s.db")
     assert (status, advice in err, list(Path().iterdir())) == (2, True, [])
+
+
+@pytest.mark.parametrize(("margin", "standing"), [(0, "exact"), (0.5, "prediction")])
+def test_gardners_value_is_exact_on_binary_patterns_only_without_a_margin(margin, standing):
+    machine = cp.Perceptron(margin=margin)
+    found = cp.sweep(machine, inputs=5, loads=1, instances=1, ensemble="binary", workers=1).prediction
+    assert (found.standing, found.per_weight) == (standing, cp.capacity(machine).per_weight)
+
+
+def test_a_sweep_offers_no_count_of_cells_as_its_prediction():
+    found = cp.sweep(cp.Committee(43), inputs=43, loads=0.1, instances=1, max_steps=1, workers=1)
+    assert found.prediction is None
+    assert "1rsb" in found.notes[0]

@@ -11,11 +11,18 @@ from capacitas.report.table import Table
 from capacitas.report.thresholds import interval_cells
 from capacitas.report.words import subject_of
 from capacitas.text import abridged
+from capacitas.theory.registry import method_named
 from capacitas.theory.results import Capacity, printed_value
 
 _HEADER = ("K", "proved floor", "trained (95% interval)", "on weights", "predicted", "proved ceiling")
 _NOUNS = {"floor": "floor", "reached": "trained load", "predicted": "prediction", "ceiling": "ceiling"}
-_CSV = {"floor": ("error",), "reached": ("low", "high", "weights"), "predicted": ("error",), "ceiling": ("error",)}
+_BOUND = ("error", "inherited_from")
+_CSV = {
+    "floor": _BOUND,
+    "reached": ("low", "high", "weights"),
+    "predicted": ("error", "approximate"),
+    "ceiling": _BOUND,
+}
 _NONE = "none"
 
 
@@ -58,7 +65,7 @@ def _sentence(found: Bracket) -> str:
         if found.predicted:
             about = "about " if found.predicted.approximate else ""
             value = f"{about}{printed_value(found.predicted)}{'' if proved else f' {unit}'}"
-            clauses.append(f"the replica method predicts {value}")
+            clauses.append(f"{_source(found.predicted)} predicts {value}")
     if found.reached:
         load, interval = _interval(found.reached)
         clauses.append(
@@ -66,6 +73,10 @@ def _sentence(found: Bracket) -> str:
             f"(95% interval {interval})"
         )
     return f"For Gaussian patterns and many inputs, {'; '.join(clauses)}."
+
+
+def _source(prediction: Capacity) -> str:
+    return f"the replica method ({method_named(prediction.method).title})"
 
 
 def _limit(bound: Capacity) -> str:
@@ -99,7 +110,12 @@ def _record(found: Bracket, side: Capacity | Threshold | None) -> dict[str, obje
     record = {"per_weight": side.per_weight, "method": side.method, "standing": side.standing}
     if isinstance(side, Threshold):
         return record | {"low": side.low, "high": side.high, "inputs": side.inputs, "weights": _weights(found)}
-    return record | {name: getattr(side, name) for name in ("error", "approximate", "notes", "references")}
+    source = side.inherited_from and side.inherited_from.described
+    return (
+        record
+        | {name: getattr(side, name) for name in ("error", "approximate", "notes", "references")}
+        | {"inherited_from": source}
+    )
 
 
 def _widths(pairs: Iterable[tuple[str, Bracket]], total: int) -> dict[str, str]:
@@ -113,7 +129,7 @@ def _widths(pairs: Iterable[tuple[str, Bracket]], total: int) -> dict[str, str]:
 def _method_notes(brackets: Sequence[Bracket]) -> list[str]:
     inexact, parts = [it for it in brackets if not it.exact], []
     for side in ("floor", "predicted", "ceiling"):
-        methods = _widths(((getattr(it, side).method, it) for it in inexact if getattr(it, side)), len(inexact))
+        methods = _widths(((getattr(it, side).credit, it) for it in inexact if getattr(it, side)), len(inexact))
         if methods:
             parts.append(f"{_NOUNS[side]} {', '.join(name + where for name, where in methods.items())}")
     return [f"Methods: {'; '.join(parts)}. Some proofs are capacitas's own, and unpublished."] if parts else []

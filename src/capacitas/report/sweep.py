@@ -74,7 +74,7 @@ def _bracket(sweep: Sweep) -> Table:
         rows.append(["reached by training", f"{value} (95%: {interval})", reached.standing, source])
     for name, result in (("predicted", sweep.prediction), ("proved ceiling", sweep.ceiling)):
         if result:
-            rows.append([name, printed_value(result), printed_standing(result), result.method])
+            rows.append([name, printed_value(result), printed_standing(result), result.credit])
     caveats = ["The theory is for many inputs."] if sweep.prediction or sweep.ceiling else []
     key = [*meanings_of({it.standing for it in sweep.thresholds}), *caveats, *sweep.notes]
     return Table("The bracket", ["what", "per weight", "standing", "source"], [rows], key)

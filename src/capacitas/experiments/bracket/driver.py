@@ -5,21 +5,16 @@ from typing import Any
 from capacitas.checks import checked_seed, yes_or_no
 from capacitas.experiments.bracket import training
 from capacitas.experiments.bracket.results import SIDES, Bracket
-from capacitas.experiments.predictions import attempted
 from capacitas.experiments.sweep.results import Threshold
 from capacitas.files import PathLike
 from capacitas.model.machines import Machine, require_machine
-from capacitas.model.patterns import FAIR
 from capacitas.progress import showing, working
 from capacitas.theory import scope
-from capacitas.theory.driver import ceiling, quick_floors
+from capacitas.theory.driver import best_floor, ceiling
 from capacitas.theory.floors import descent
 from capacitas.theory.method import Standing
-from capacitas.theory.registry import method_named
+from capacitas.theory.prediction import best_prediction
 from capacitas.theory.results import Capacity
-
-# The best first: each further step of symmetry breaking can only lower the value.
-_PREDICTIONS = ("3rsb", "2rsb", "1rsb", "zero-entropy", "lifted-formula", "rs")
 
 
 def bracket(
@@ -78,7 +73,8 @@ def bracket(
             lowest: Capacity | str = highest
             predicted = lowest
         else:
-            lowest = _floor(machine, thorough)
+            with working("floor"):
+                lowest = best_floor(machine, 1.0 if thorough else descent.LOW_EFFORT)
             predicted = _prediction(machine, thorough, lowest, reached)
     sides: dict[str, Any] = dict(zip(SIDES, (lowest, reached, predicted, highest), strict=True))
     missing = {side: found for side, found in sides.items() if isinstance(found, str)}
@@ -89,32 +85,15 @@ def _ceiling(machine: Machine) -> Capacity | str:
     return ceiling(machine) or scope.no_limit(machine) or "none is proved for this machine"
 
 
-def _floor(machine: Machine, thorough: bool) -> Capacity | str:
-    """The highest."""
-    if machine.is_wide:
-        return "none is proved for infinitely many units"
-    with working("floor"):
-        sampled = attempted(machine, descent.method(1.0 if thorough else descent.LOW_EFFORT), FAIR)
-    floors = [it for it in (*quick_floors(machine), sampled) if isinstance(it, Capacity)]
-    if floors or isinstance(sampled, Capacity):
-        return max(floors, key=lambda it: it.per_weight - it.error)
-    return f"descent gives none, as {sampled.reason}"
-
-
 def _prediction(machine: Machine, thorough: bool, floor: Capacity | str, reached: Threshold | str) -> Capacity | str:
-    """The best that is not above the ceiling, under the floor, or under the whole interval that training reached."""
-    least = max(floor.per_weight if isinstance(floor, Capacity) else 0, 0 if isinstance(reached, str) else reached.low)
-    refuted = []
-    for name in ("full-rsb", *_PREDICTIONS)[not thorough :]:
-        method = method_named(name)
-        if scope.objection(method, machine):
-            continue
-        with working(name):
-            found = attempted(machine, method, FAIR)
-        if isinstance(found, Capacity):
-            if not found.above_ceiling and found.per_weight + found.error >= least:
-                return found
-            refuted.append(name)
-    if refuted:
-        return f"the other sides rule out {' and '.join(refuted)}"
-    return scope.no_limit(machine) or "no replica theory here solves this machine"
+    """The best, unless it lies under the floor, or under the whole interval that training reached."""
+    with working("prediction"):
+        found = best_prediction(machine, effort="thorough" if thorough else "usual")
+    if isinstance(found, str):
+        # Advice on methods is for `theory`.
+        return found.partition("; try ")[0]
+    if isinstance(floor, Capacity) and found.per_weight + found.error < floor.per_weight:
+        return f"{found.method} lies under the proved floor"
+    if isinstance(reached, Threshold) and found.per_weight + found.error < reached.low:
+        return f"{found.method} lies under the load that training reached"
+    return found

@@ -27,18 +27,26 @@ def reached(machine: Machine, plan: Plan, **running: Any) -> Threshold | str:
     """The threshold, or why there is none. `running` has keywords of `sweep`."""
     if machine.is_wide:
         return "infinitely many units cannot be trained"
+    if size := _largest(machine, plan):
+        found = sweep(machine, inputs=size[0], instances=size[1], max_steps=plan.steps, **running)
+        return found.reached or _missed(found)
+    remedy = "; a thorough bracket allows more" if _largest(machine, THOROUGH) else ""
+    return f"even {_LEAST_PER_UNIT} inputs a unit take more work than this bracket allows{remedy}"
+
+
+def _largest(machine: Machine, plan: Plan) -> tuple[int, int] | None:
+    """The most inputs that the plan allows, with their number of instances."""
     load = prior_of(machine).guess
     per_unit = max(plan.weights // machine.hidden, _LEAST_PER_UNIT)
-    while per_unit >= _LEAST_PER_UNIT:
+    while True:
         # An odd number of ±1 terms cannot tie.
         inputs = (per_unit | machine.is_binary) * machine.hidden // machine.weights_per_input
         instances = min(int(plan.work / design.work_of(machine, inputs, plan.steps, load)), plan.instances)
         if instances >= _LEAST_INSTANCES:
-            found = sweep(machine, inputs=inputs, instances=instances, max_steps=plan.steps, **running)
-            return found.reached or _missed(found)
-        per_unit = per_unit * 4 // 5
-    remedy = "run a sweep" if plan == THOROUGH else "ask for a thorough bracket, or run a sweep"
-    return f"the work that a bracket allows does not train it with {_LEAST_PER_UNIT} inputs a unit; {remedy}"
+            return inputs, instances
+        if per_unit == _LEAST_PER_UNIT:
+            return None
+        per_unit = max(per_unit * 4 // 5, _LEAST_PER_UNIT)
 
 
 def _missed(found: Sweep) -> str:

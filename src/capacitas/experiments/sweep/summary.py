@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from capacitas.experiments.predictions import attempted
 from capacitas.experiments.running import statistics
 from capacitas.experiments.running.trials import Point, Settings
 from capacitas.experiments.sweep.results import Extrapolation, Miss, Reach, Sweep, SweepPoint, Threshold
-from capacitas.model.machines import WIDE, Machine
-from capacitas.model.patterns import ENSEMBLES, FAIR, Coding
+from capacitas.model.machines import Machine
+from capacitas.model.patterns import ENSEMBLES, Coding
 from capacitas.theory.driver import ceiling, ceiling_on_binary_patterns
-from capacitas.theory.registry import METHODS
-from capacitas.theory.results import Capacity, printed_value
+from capacitas.theory.method import Standing
+from capacitas.theory.prediction import best_prediction
+from capacitas.theory.results import Capacity
 from capacitas.version import __version__
 
 # The settings of each size, under the trainer's name as it was asked for: None for the best at each size.
@@ -19,6 +19,7 @@ Series = Mapping[tuple[str | None, int], Settings]
 Tallies = dict[Point, statistics.Tally]
 
 _NO_THEORY = "No theory is shown: it is for independent patterns and labels, and these come from your own function."
+_FOR_GAUSSIAN = "The prediction is that for Gaussian patterns."
 
 
 def proved_ceiling(machine: Machine, ensemble: str, coding: Coding) -> Capacity | None:
@@ -48,8 +49,7 @@ def summarise(series: Series, tallies: Tallies, bound: Capacity | None, versions
             limits.append(_extrapolation(found))
 
     machine, coding, is_custom = settings.machine, settings.coding, settings.ensemble not in ENSEMBLES
-    prediction = None if is_custom else _prediction(machine, coding)
-    notes = [_NO_THEORY] if is_custom else _theory_notes(settings, prediction, bound)
+    prediction, notes = _theory(settings, bound)
     if versions != {__version__}:
         notes.append(
             f"These trials were run by capacitas {', '.join(sorted(versions))}; trainers may differ by release."
@@ -71,26 +71,18 @@ def summarise(series: Series, tallies: Tallies, bound: Capacity | None, versions
     )
 
 
-def _theory_notes(settings: Settings, prediction: Capacity | None, bound: Capacity | None) -> list[str]:
-    """The prediction's own notes, and what the theory lacks."""
-    notes = list(prediction.notes) if prediction else []
-    if prediction is None and settings.coding.is_fair:
-        notes.append(f"No reliable prediction is known for this machine.{_wide_limit(settings.machine)}")
-    elif prediction is None:
-        notes.append("No reliable prediction is known for this machine at these coding levels.")
-    elif settings.ensemble != "gaussian" and prediction != bound:
-        notes.append("The prediction is that for Gaussian patterns.")
-    if bound is None:
-        notes.append(f"No method proves a ceiling for this machine on these {settings.ensemble} patterns.")
-    return notes
-
-
-def _wide_limit(machine: Machine) -> str:
-    """A sentence on the nearest thing to a prediction, for a committee with an activation."""
-    if machine.has_sign_units:
-        return ""
-    limit = _first(replace(machine, hidden=WIDE), FAIR, "zero-entropy", "1rsb", "rs")
-    return "" if limit is None else f" For infinite K, {limit.method} predicts {printed_value(limit)} per weight."
+def _theory(settings: Settings, bound: Capacity | None) -> tuple[Capacity | None, list[str]]:
+    """The prediction with its notes, and what the theory lacks."""
+    if settings.ensemble not in ENSEMBLES:
+        return None, [_NO_THEORY]
+    lacks = [] if bound else [f"No method proves a ceiling for this machine on these {settings.ensemble} patterns."]
+    is_exact = bound and bound.standing == Standing.EXACT
+    found = bound if bound and is_exact else best_prediction(settings.machine, settings.coding, "quick")
+    if isinstance(found, str):
+        return None, [f"No prediction: {found.partition('; try ')[0]}.", *lacks]
+    if settings.ensemble != "gaussian" and not is_exact:
+        found = replace(found, standing=Standing.PREDICTION, notes=(*found.notes, _FOR_GAUSSIAN))
+    return found, [*found.notes, *lacks]
 
 
 def _point(point: Point, tally: statistics.Tally) -> SweepPoint:
@@ -104,16 +96,3 @@ def _extrapolation(thresholds: list[Threshold]) -> Extrapolation:
     limit, slope = statistics.extrapolate([it.inputs for it in thresholds], intervals)
     standing = Reach.ESTIMATE if all(it.standing == Reach.ESTIMATE for it in thresholds) else Reach.LOWER_ESTIMATE
     return Extrapolation(", ".join(dict.fromkeys(it.trainer for it in thresholds)), *limit, standing, slope)
-
-
-def _prediction(machine: Machine, coding: Coding) -> Capacity | None:
-    """The best that applies and takes only seconds. `rs` is left out, since it is usually above a proved ceiling."""
-    if machine.acts_as_perceptron:
-        return _first(machine, coding, "gardner", "zero-entropy", "rs")
-    steps = ["2rsb", "1rsb"] if machine.margin < 0 else ["1rsb"]
-    return _first(machine, coding, "gardner", "zero-entropy", *steps, "dominant-cells")
-
-
-def _first(machine: Machine, coding: Coding, *methods: str) -> Capacity | None:
-    answers = (attempted(machine, METHODS[name], coding) for name in methods)
-    return next((it for it in answers if isinstance(it, Capacity)), None)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from capacitas.errors import BadInputError
-from capacitas.experiments.bracket.results import Bracket
+from capacitas.experiments.bracket.results import SIDES, Bracket
 from capacitas.report.plots.style import COLOURS, finish, legend_below, new_axes, require_some
 from capacitas.report.words import subject_of
 
@@ -49,6 +49,8 @@ def plot_bracket(brackets: Bracket | Iterable[Bracket], *, ax: Axes | None = Non
     subjects = list(dict.fromkeys(subject_of(it.machine) for it in found))
     if len(subjects) > 1:
         raise BadInputError(f"this plot takes one kind of machine, but has a {subjects[0]} and a {subjects[1]}")
+    if all(len(it.missing) == len(SIDES) for it in found):
+        raise BadInputError("there is nothing to plot: no side has a number")
     ax, x = ax or new_axes(), _places(found)
 
     def loads(side: str) -> Any:
