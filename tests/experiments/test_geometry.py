@@ -117,18 +117,20 @@ def test_labellings():
 
 
 @pytest.mark.parametrize("task", [{}, {"bias": True}, {"margin": 0.1}])
-def test_inseparable_labellings_are_counted(task):
+def test_the_cone_keeps_no_draws_if_some_labellings_are_inseparable(task):
     X, groups = clouds(4, 5, 40)
-    assert by_cone(np.vstack([X, X]), [*groups, *groups], 10, **task).inseparable == 0
-    assert by_cone(*clouds(8, 10, 5, spread=3), 10, **task).inseparable == 10
+    assert by_cone(np.vstack([X, X]), [*groups, *groups], 10, **task).draws == 10
+    assert by_cone(*clouds(8, 10, 5, spread=3), 10, **task) is None
     # One sample is in two classes, which 4 of the 7 dichotomies tell apart.
     X[0] = X[-1]
-    assert 22 < by_cone(X, groups, 60, **task).inseparable < 46
+    assert by_cone(X, groups, 20, **task) is None
+    found = cp.geometry(X, groups, center=False, **QUICK | task)
+    assert found.inseparable / found.draws == pytest.approx(4 / 7, abs=2 / found.draws**0.5)
 
 
 def test_a_margin_is_too_wide_only_if_the_inputs_themselves_miss_it():
     # Weights of ±1 give orthogonal points a margin of 1, and none give more.
-    assert [by_cone(np.eye(4), range(4), 4, margin=it).inseparable for it in (0.95, 1.05)] == [0, 4]
+    assert [by_cone(np.eye(4), range(4), 4, margin=it) is None for it in (0.95, 1.05)] == [False, True]
 
 
 def test_decorrelation_finds_a_shared_direction_and_swallows_no_centre():
@@ -263,7 +265,8 @@ def test_the_command_and_its_figure(run, tmp_path):
     wide, narrow = json.loads(run(f"{line} --format json --samples 1,6 --plot g.pdf").out)["results"]
     assert wide["capacity"] == vars(cp.geometry(X, groups, precision=0.3).capacity)
     assert wide["curve"][0]["capacity"]["low"] > wide["curve"][1]["capacity"]["high"] > wide["null"]["capacity"]["high"]
-    assert (narrow["null"]["standing"], wide["classes"][2]["name"]) == ("upper-estimate", "=c")
+    assert (narrow["null"]["standing"], narrow["null"]["capacity"]) == ("unresolved", None)
+    assert (narrow["curve"][0]["null"]["standing"], wide["classes"][2]["name"]) == ("estimate", "=c")
     assert b"/Type3" not in (tmp_path / "g.pdf").read_bytes()
     line = line.replace(" net.npz:narrow", "")
     rows = list(csv.DictReader(io.StringIO(run(f"{line} --format csv").out)))
@@ -274,22 +277,18 @@ def test_the_command_and_its_figure(run, tmp_path):
     assert all(kind in table for kind in ("stimuli", "neurons"))
 
 
-def test_measure_keeps_to_one_method_or_warns(run):
+def test_measure_keeps_to_a_method_that_can_answer(run):
     X, groups = clouds(12, 3, 60)
     np.savez("net.npz", many=X, few=X * (np.arange(60) < 7), y=groups)
     line = "measure perceptron net.npz:many net.npz:few --groups y --trials 40 --no-null --format"
-    mixed = run(f"{line} json")
-    assert "methods differ" in mixed.err
-    default = json.loads(mixed.out)["results"]
+    default = json.loads(run(f"{line} json").out)["results"]
     projected, subsampled, cone = (
         json.loads(run(f"{line} json --method {method}").out)["results"]
         for method in ("projection", "subsampling", "cone")
     )
-    assert [it["per_weight"] for it in projected] == pytest.approx(
-        [default[0]["per_weight"], default[1]["per_weight"] * 60 / 7]
-    )
+    assert [it["per_weight"] for it in projected] == [it["per_weight"] for it in default]
     assert (subsampled[0]["standing"], subsampled[0]["low"], subsampled[0]["high"]) == ("unresolved", 12 / 60, None)
-    assert [it["standing"] for it in cone] == ["estimate", "estimate"]
+    assert (cone[0]["method"], cone[1]) == ("cone", default[1])
     assert "for a perceptron" in run("measure full-committee --hidden 3 net.npz:few --method cone").err
 
 

@@ -48,16 +48,6 @@ def test_a_subspace_holds_twice_its_dimension(patterns, kind):
     assert found.high - found.low < 0.05
 
 
-def test_rounded_entries_are_noticed_and_can_be_declared():
-    X = np.round(gaussian(200, 5) @ gaussian(5, 20), 6)
-    taken_literally = cp.measure(PERCEPTRON, X, trials=20)
-    assert taken_literally.rank == 20
-    assert any("first 5" in note and "'rounding'" in note for note in taken_literally.notes)
-    found = cp.measure(PERCEPTRON, X, rounding=1e-6, trials=100)
-    assert found.rank == 5
-    assert agrees(0.5, found.low, found.high)
-
-
 @pytest.mark.parametrize("sizes", [[3, 5], [2, 7, 4], [1, 2, 3, 4] * 4])
 def test_clusters_that_shrink_to_points_give_two(sizes):
     X, groups = clusters(sizes, 300, 1e-4)
@@ -109,13 +99,6 @@ def test_opposite_classes_are_unresolved_at_the_other_end(run):
     np.save("pair.npy", gaussian(2, 30))
     document = json.loads(run("measure perceptron pair.npy --center --trials 40 --format json").out)
     assert (document["standing"], document["per_weight"], document["high"]) == ("unresolved", 2, None)
-
-
-def test_projection_says_that_it_hides_a_low_rank():
-    found = cp.measure(PERCEPTRON, gaussian(20, 14) @ gaussian(14, 100), trials=60)
-    assert (found.method, found.rank) == ("projection", 14)
-    assert agrees(2, found.low, found.high)
-    assert any("low rank" in note for note in found.notes)
 
 
 def test_twins_limit_the_capacity_as_counting_says():

@@ -8,7 +8,7 @@ import capacitas as cp
 from capacitas.checks import one_of
 from capacitas.cli.options import Format, PlotFile, Seed, flag, parse_seed
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import LARGEST_COUNT, parse_counts, parse_list, parse_real
+from capacitas.cli.parsing import LARGEST_COUNT, parse_counts, parse_list, parse_positive, parse_real
 from capacitas.cli.reading import Files, GroupsColumn, Reading, refuse_overwriting
 
 _FILES = (
@@ -22,6 +22,7 @@ _DECORRELATE = (
 )
 _LABEL = "A column of labels to leave out of the inputs. The labels are not used."
 _MARGIN = "How far each class must clear the plane, in units of the length of its centre."
+_ROUNDING = "The relative error of the entries, such as 1e-6. Default: read from the numbers."
 _PRECISION = "The relative half-width of the capacities' intervals, from 0.002 to 0.5."
 _RESAMPLES = (
     "Add intervals that allow for the sampling of stimuli or neurons, from N random halves of each. N may be from 5 "
@@ -36,11 +37,12 @@ def geometry(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help=_FILES)],
     groups: GroupsColumn = None,
     label: Annotated[str | None, flag("COLUMN", _LABEL)] = None,
-    center: Annotated[bool, typer.Option(help="Subtract the mean pattern first.")] = True,
+    center: Annotated[bool, typer.Option(help="Subtract the mean of the classes' means first.")] = True,
     decorrelate: Annotated[bool, typer.Option(help=_DECORRELATE)] = True,
     bias: Annotated[bool, typer.Option("--bias", help="Give the separating plane a bias.")] = False,
     margin: Annotated[str, flag("X", _MARGIN)] = "0",
     labelling: Annotated[str, flag("KIND", _LABELS)] = "random",
+    rounding: Annotated[str | None, flag("X", _ROUNDING)] = None,
     no_null: Annotated[bool, typer.Option("--no-null", help="Skip the shuffled control.")] = False,
     precision: Annotated[str, flag("X", _PRECISION)] = "0.02",
     resamples: Annotated[str | None, flag("N", _RESAMPLES)] = None,
@@ -67,6 +69,7 @@ def geometry(
     given: dict[str, Any] = {"center": center, "decorrelate": decorrelate, "bias": bias, "null": not no_null}
     given |= {"margin": parse_real("--margin", margin), "precision": parse_real("--precision", precision)}
     given |= parse_counts(resamples=resamples) | {"seed": parse_seed(seed)}
+    given["rounding"] = None if rounding is None else parse_positive("--rounding", rounding)
     given["samples"] = None if samples is None else parse_list("--samples", samples, most=LARGEST_COUNT)
 
     from capacitas.experiments.geometry.cone import LABELLINGS

@@ -1,6 +1,5 @@
 """`capacitas measure`."""
 
-import sys
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -24,6 +23,7 @@ _ROUNDING = (
     "The relative error of the entries, such as 1e-6. Weaker directions do not count towards the rank. Default: read "
     "from the numbers."
 )
+_CENTER = "Subtract the mean pattern first, or with groups the mean of the classes' means."
 _NO_NULL = "Do not measure structureless data for comparison."
 _TRIALS = "The number of random labellings to try, from 10. Default: up to 400."
 _TRAINER = "The training algorithm, from those of train. Default: the best for the machine."
@@ -45,7 +45,7 @@ def measure(
     label: Annotated[str | None, flag("COLUMN", _LABEL)] = None,
     groups: GroupsColumn = None,
     method: Annotated[str | None, flag("NAME", _METHODS)] = None,
-    center: Annotated[bool, typer.Option("--center", help="Subtract the mean pattern first.")] = False,
+    center: Annotated[bool, typer.Option("--center", help=_CENTER)] = False,
     rounding: Annotated[str | None, flag("X", _ROUNDING)] = None,
     no_null: Annotated[bool, typer.Option("--no-null", help=_NO_NULL)] = False,
     trials: Annotated[str | None, flag("N", _TRIALS)] = None,
@@ -84,6 +84,4 @@ def measure(
     done = data.results(output, lambda dataset: cp.measure(machine, dataset, **given))
     remarks = [_UNUSED_LABELS] if label is not None and groups is None else []
     report = files_report(done, remarks, are_several=len(files) > 1)
-    if output.format == "json" and (warning := report.tables[0].warning):
-        print(warning, file=sys.stderr)
     data.write(output, report, {name: found for name, found, _ in done})

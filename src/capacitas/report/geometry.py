@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING
 
-from capacitas.experiments.geometry.results import QUANTITIES, UPPER_ESTIMATE, Geometry, Quantity
+from capacitas.experiments.geometry.notes import mean_field_holds
+from capacitas.experiments.geometry.results import QUANTITIES, Geometry, Quantity
 from capacitas.report.formats import Record, Report
 from capacitas.report.table import Table
 from capacitas.report.words import owned_notes
@@ -38,7 +39,7 @@ def tables(result: Geometry | Mapping[str, Geometry]) -> list[Table]:
     first = next(iter(layers.values()))
     key = [
         f"Conventions: {conventions(first)}.",
-        "capacity: classes per input, with all correlations; an estimate by the cone. mean-field capacity: a "
+        "capacity: classes per input, with all correlations; an estimate. mean-field capacity: a "
         "prediction for uncorrelated classes, random labels and no bias. radius: in units of the centre's length.",
         "± gives a 95% interval for these very patterns; the centre correlation is exact for them.",
     ]
@@ -55,7 +56,14 @@ def tables(result: Geometry | Mapping[str, Geometry]) -> list[Table]:
         ]
         shown.append(_table("95% intervals for the mean over samples", ["of", *HEADINGS.values()], groups))
     if first.curve:
-        groups = [[[name, str(m), *_cells(it)] for m, it in found.curve.items()] for name, found in layers.items()]
+        groups = [
+            [
+                [name, str(m) if it is part else f"{m}, shuffled", *_cells(it)]
+                for m, part in found.curve.items()
+                for _, it in _with_null(part)
+            ]
+            for name, found in layers.items()
+        ]
         shown.append(_table("With fewer samples of each class", ["samples", *HEADINGS.values()], groups))
     return shown
 
@@ -117,8 +125,8 @@ def _class_table(layers: Mapping[str, Geometry]) -> Table:
 
 
 def _cells(found: Geometry) -> list[str]:
-    capacity, *others = (_cell(getattr(found, name)) for name in QUANTITIES)
-    return [f"{capacity} ({UPPER_ESTIMATE})" if found.inseparable else capacity, *others]
+    capacity, prediction, *others = (_cell(getattr(found, name)) for name in QUANTITIES)
+    return [capacity, prediction if mean_field_holds(found) else f"if uncorrelated, {prediction}", *others]
 
 
 def _places(value: float) -> int:
@@ -135,7 +143,9 @@ def _cell(quantity: Quantity | None) -> str:
     return f"{quantity.value:.{places}f} ± {math.ceil(reach * 10**places) / 10**places:.{places}f}"
 
 
-def _range(quantity: Quantity) -> str:
+def _range(quantity: Quantity | None) -> str:
+    if quantity is None:
+        return "none"
     places = _places(quantity.value)
     return " to ".join(dict.fromkeys(f"{end:.{places}f}" for end in (quantity.low, quantity.high)))
 
@@ -167,7 +177,9 @@ def _csv_rows(found: Geometry, per_class: bool) -> Iterator[dict[str, object]]:
     if found.decorrelate:
         parts.append(("without-decorrelation", {"decorrelate": False}, vars(found.without_decorrelation)))
     parts += [(f"resampled-{kind}", {}, it) for kind, it in found.resampled.items()]
-    parts += [("curve", {"samples": m, "patterns": it.patterns}, vars(it)) for m, it in found.curve.items()]
+    for m, some in found.curve.items():
+        sizes: dict[str, object] = {"samples": m, "patterns": some.patterns}
+        parts += [("curve" if it is some else "curve-shuffled", sizes, vars(it)) for _, it in _with_null(some)]
     if per_class:
         parts += [("class", {"class": it.name, "samples": it.samples}, vars(it)) for it in found.classes]
     for part, own, values in parts:

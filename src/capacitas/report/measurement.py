@@ -31,7 +31,7 @@ def files_report(
     files, measurements, _ = zip(*measured, strict=True)
     table = _table(measurements, files if are_several else (), remarks)
     document = {"results": records} if are_several else records[0] | {"results": records}
-    return Report([table], records, (*_FIELDS, *OPTIONS, *RULE), document, [*filter(None, [table.warning]), *remarks])
+    return Report([table], records, (*_FIELDS, *OPTIONS, *RULE), document, remarks)
 
 
 def tables(found: Measurement) -> list[Table]:
@@ -66,13 +66,7 @@ def _table(measurements: Sequence[Measurement], names: Sequence[str] = (), remar
         *meanings_of(standings),
     ]
     title = f"Capacity of the {first.machine.described} on these patterns"
-    return Table(title, header, [rows], [*key, *notes, *remarks], _mixed_methods(measurements))
-
-
-def _mixed_methods(measurements: Sequence[Measurement]) -> str:
-    if len({it.method for it in measurements}) == 1:
-        return ""
-    return "Warning: the methods differ, so these figures cannot be compared. Give --method projection."
+    return Table(title, header, [rows], [*key, *notes, *remarks])
 
 
 def _row(it: Measurement) -> list[str]:

@@ -8,33 +8,38 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import linalg, sparse
 
 from capacitas.experiments.geometry.active_set import TOLERANCE, Face, Vectors, damped_factor, likely_support, project
 from capacitas.experiments.geometry.layers import Coordinates
 from capacitas.experiments.geometry.results import Quantity
 from capacitas.experiments.geometry.sampling import mean_of, reciprocal
 from capacitas.progress import tracked
-from capacitas.training.problem import Doubles, Indices
+from capacitas.training.exact import gordan
+from capacitas.training.problem import Budget, Doubles, Indices
 
 LABELLINGS = ("random", "balanced", "one-vs-rest", "pairwise")
 MAX_DRAWS = 100_000
+# The interior-point method takes more only on dependent patterns, where the active set is the quicker.
+_MOST_STEPS = 12
 # A bias is the weight of a constant input. One this many times longer than any pattern costs a part in 10⁴ of theirs.
 _BIAS_INPUT = 100.0
 # Relative to the patterns' lengths. A labelling with less counts as inseparable.
 _NARROWEST_MARGIN = 1e-5
+# Relative to the strongest direction. Anything weaker is what arithmetic leaves of a direction that is not there.
+_WEAKEST = 1e-7
 # With more, a cone that holds a random point is the whole span, or at the edge of being so.
 _MANY_DIMENSIONS = 50
 
 
 class ConeCapacity(NamedTuple):
-    """Of the `draws`, so many had a labelling that is `inseparable` on all the inputs."""
+    """Of the `draws`, so many had a labelling that is `inseparable` on all the inputs. None is a withheld number."""
 
-    capacity: Quantity
+    capacity: Quantity | None
     axis_alignment: Quantity | None
     center_axis_alignment: Quantity | None
     draws: int
-    inseparable: int
+    inseparable: int = 0
 
 
 def class_means(points: Doubles, owners: Indices) -> Doubles:
@@ -63,18 +68,31 @@ class Cone:
     """The patterns of one layer, ready for any labelling."""
 
     def __init__(self, layer: Coordinates, task: Task) -> None:
-        self.task, self.points, self.inputs = task, layer.points(center=task.center), layer.inputs
+        self.task, self.layer, self.points = task, layer, layer.points(center=task.center)
         # A bias undoes any shift, and the centred patterns are the better conditioned.
         rows = layer.deviations if task.bias else self.points
         self._longest = np.linalg.norm(rows, axis=1).max()
         lengths = np.full(len(rows), self._longest) if task.bias else np.linalg.norm(rows, axis=1)
         self._lengths = np.where(lengths > 1e-10 * self._longest, lengths, np.inf)
         self._rows = rows / self._lengths[:, None]
-        self._gram = self._rows @ self._rows.T if len(rows) <= 4 * rows.shape[1] else None
+        self._gram = _gram_of(self._rows)
 
     @cached_property
     def _damped(self) -> NDArray[np.float32] | None:
         return None if self._gram is None else damped_factor(self._gram)
+
+    @cached_property
+    def _whitened(self) -> Doubles:
+        """The patterns with any bias, evenly spread. A plane separates them just if it separates the patterns."""
+        rows = np.column_stack([self._rows, np.ones((len(self._rows), int(self.task.bias)))])
+        left, sizes, _ = linalg.svd(rows, full_matrices=False, check_finite=False)
+        return unit_rows(left[:, sizes > _WEAKEST * sizes[0]], _WEAKEST)
+
+    def margins(self, owners: Indices) -> Doubles:
+        """The field that each pattern must reach."""
+        if not self.task.margin:
+            return np.zeros(len(owners))
+        return self.task.margin * np.linalg.norm(class_means(self.points, owners), axis=1)[owners] / self._lengths
 
     def capacity(
         self,
@@ -85,85 +103,84 @@ class Cone:
         *,
         shuffle: bool = False,
         typical: Callable[[Doubles], Quantity] = mean_of,
-    ) -> ConeCapacity:
+    ) -> ConeCapacity | None:
         """Make so many `draws`, or else enough for an interval of this relative half-width.
 
         With `shuffle`, which takes no margin, each deals the patterns into classes anew. `typical` sums up the
-        inputs that the draws need.
+        inputs that the draws need. None if a labelling is inseparable, since the others alone would be a biased sample.
         """
-        centers = class_means(self.points, owners)
-        margins = self.task.margin * np.linalg.norm(centers, axis=1)[owners] / self._lengths
-        found: list[tuple[float, bool, float, float]] = []
-        # The larger the cone, the less its dimension varies.
-        wanted = draws or (
-            40 if len(owners) <= 500 else 20 if len(owners) <= 2000 else 10 if len(owners) <= 4000 else 6
-        )
+        centers, margins = class_means(self.points, owners), self.margins(owners)
+        found: list[tuple[float, float, float]] = []
+        wanted = draws or first_draws(len(owners))
         while len(found) < wanted:
             for _ in tracked(range(wanted - len(found)), "cones"):
                 dealt = rng.permutation(owners) if shuffle else owners
-                found.append(self._draw(dealt, None if shuffle else centers, margins, rng))
+                y = labels_of(self.task.labelling, len(centers), rng)[dealt]
+                if self.task.margin and not self.separates(y, margins):
+                    return None
+                needed, face, is_tied = self.needs(y, margins, rng)
+                if face is None or not (self.task.margin or self._unties(y, face, is_tied)):
+                    return None
+                found.append((needed, *((np.nan, np.nan) if shuffle else self._alignments(face, dealt, centers))))
             dimension = typical(np.array(found)[:, 0])
             excess = (dimension.high / dimension.value - 1) / precision if dimension.value else 2.0
             if draws is None and excess > 1 - precision:
                 wanted = min(math.ceil(1.1 * wanted * min(excess / (1 - precision), 3) ** 2), MAX_DRAWS)
-        _, is_inseparable, *cosines = np.array(found).T
+        _, *cosines = np.array(found).T
         axes, mixed = (mean_of(it[~np.isnan(it)]) if np.sum(~np.isnan(it)) > 1 else None for it in cosines)
         load = 2 if self.task.labelling == "pairwise" else len(centers)
-        return ConeCapacity(reciprocal(dimension, load), axes, mixed, len(found), int(is_inseparable.sum()))
+        share = self.layer.dimension / self.layer.inputs
+        return ConeCapacity(reciprocal(dimension, load * share), axes, mixed, len(found))
 
-    def _draw(
-        self, owners: Indices, centers: Doubles | None, margins: Doubles, rng: np.random.Generator
-    ) -> tuple[float, bool, float, float]:
-        """The inputs that one labelling needs, whether no number of them would do, and the two alignments."""
-        y = labels_of(self.task.labelling, owners.max() + 1, rng)[owners]
+    def needs(
+        self, y: Doubles, margins: Doubles, rng: np.random.Generator
+    ) -> tuple[float, Face | None, NDArray[np.bool_]]:
+        """One draw of the projected inputs that a separable labelling needs, its face, and the patterns on that."""
         fields = self._rows @ rng.standard_normal(self._rows.shape[1])
         constant = _BIAS_INPUT * self.task.bias
         b = np.where(y == 0, -np.inf, y * fields + margins) / math.hypot(1, constant)
-        vectors = self._vectors(y, constant)
+        vectors = _vectors(self._rows, self._gram, y, constant)
 
         def guess() -> Indices:
             return np.zeros(0, np.intp) if self._damped is None else likely_support(self._damped, y, b)
 
-        # With the margins alone, bᵀλ is the squared length of the least weights that reach them.
-        bare = np.where(y == 0, -np.inf, margins) / math.hypot(1, constant)
-        is_reachable = not self.task.margin or project(vectors, bare, self.inputs) is not None
-        face = project(vectors, b, guess=guess) if is_reachable else None
-        if face is None:
-            # All the inputs are too few for this margin.
-            return self.inputs, True, np.nan, np.nan
-        cosines = (np.nan, np.nan) if centers is None else self._alignments(face, owners, centers)
-        if self.task.margin:
-            return float(b[face.support] @ face.multipliers), False, *cosines
-        # The projection's residual separates all but the patterns on its face, and independent ones take any labels.
+        if (face := project(vectors, b, guess=guess)) is None:
+            return self.layer.dimension, None, y != 0
         is_tied = b - vectors.product(face.support, face.multipliers) > -TOLERANCE
         is_tied[face.support] = True
-        fills_the_span = len(face.support) > _MANY_DIMENSIONS and is_tied[y != 0].all()
-        is_inseparable = is_tied.sum() > len(face.support) and (fills_the_span or not self._separates(y, is_tied))
+        if self.task.margin:
+            return float(b[face.support] @ face.multipliers), face, is_tied
         # The dimension of the face has the same mean as the squared length of the projection, and varies less.
-        return max(len(face.support) - self.task.bias, 0), bool(is_inseparable), *cosines
+        return max(len(face.support) - self.task.bias, 0), face, is_tied
 
-    def _separates(self, y: Doubles, is_among: NDArray[np.bool_]) -> bool:
-        """With b = 1, bᵀλ is the inverse square of the widest margin."""
-        vectors = self._vectors(y, float(self.task.bias))
-        return project(vectors, np.where(is_among, 1.0, -np.inf), _NARROWEST_MARGIN**-2) is not None
+    def separates(self, y: Doubles, margins: Doubles) -> bool:
+        """Whether a plane on all the inputs gives these labels to the patterns whose label is not 0."""
+        among = np.flatnonzero(y)
+        if self.task.margin:
+            rows, constant = self._rows[among], _BIAS_INPUT * self.task.bias
+            # With the margins for b, bᵀλ is the squared length of the least weights that reach them.
+            b, ceiling = margins[among] / math.hypot(1, constant), float(self.layer.dimension)
+        else:
+            rows, constant, b, ceiling = self._whitened[among], 0.0, np.ones(len(among)), _NARROWEST_MARGIN**-2
+            # On dependent patterns, weights with next to no margin may separate only their rounding.
+            signed = rows * y[among, None]
+            with np.errstate(all="ignore"):
+                answer = gordan.decide(signed, Budget(_MOST_STEPS, None), rowwise=True)
+            is_clear = answer.separates and (signed @ answer.weights).min() > _WEAKEST * np.linalg.norm(answer.weights)
+            if is_clear or answer.certificate is not None:
+                return bool(is_clear)
+        return project(_vectors(rows, _gram_of(rows), y[among], constant), b, ceiling) is not None
 
-    def _vectors(self, y: Doubles, constant: float) -> Vectors:
-        """The labelled patterns, each with one more input that is `constant`, shrunk to at most unit length."""
-        rows, gram, scaled = self._rows, self._gram, y / math.hypot(1, constant)
-
-        def block(some: Indices, others: Indices) -> Doubles:
-            products = rows[some] @ rows[others].T if gram is None else gram[some].take(others, axis=1)
-            products += constant**2
-            products *= scaled[some, None]
-            products *= scaled[others]
-            return products
-
-        def product(support: Indices, multipliers: Doubles) -> Doubles:
-            signed = scaled[support] * multipliers
-            products = rows @ (signed @ rows[support]) if gram is None else signed @ gram[support]
-            return scaled * (products + constant**2 * signed.sum())
-
-        return Vectors(block, product)
+    def _unties(self, y: Doubles, face: Face, is_tied: NDArray[np.bool_]) -> bool:
+        """Whether a labelling is separable. The residual of its projection separates all but the tied patterns."""
+        # Independent ones take any labels.
+        if is_tied.sum() <= len(face.support):
+            return True
+        if len(face.support) > _MANY_DIMENSIONS and is_tied[y != 0].all():
+            return False
+        vectors = _vectors(self._rows, self._gram, y, float(self.task.bias))
+        # With b = 1, bᵀλ is the inverse square of the widest margin.
+        return project(vectors, np.where(is_tied, 1.0, -np.inf), _NARROWEST_MARGIN**-2) is not None
 
     def _alignments(self, face: Face, owners: Indices, centers: Doubles) -> tuple[float, float]:
         """Mean absolute cosines between different classes: of two axes, and of a centre and an axis."""
@@ -182,6 +199,34 @@ class Cone:
         mixed[np.arange(count), active] = 0
         between = (np.abs(axes @ axes.T).sum() - count) / (count * (count - 1)) if count > 1 else np.nan
         return between, mixed.sum() / (count * (len(centers) - 1))
+
+
+def first_draws(patterns: int) -> int:
+    """The larger a cone, the less its dimension varies."""
+    return 40 if patterns <= 500 else 20 if patterns <= 2000 else 10 if patterns <= 4000 else 6
+
+
+def _gram_of(rows: Doubles) -> Doubles | None:
+    return rows @ rows.T if len(rows) <= 4 * rows.shape[1] else None
+
+
+def _vectors(rows: Doubles, gram: Doubles | None, y: Doubles, constant: float) -> Vectors:
+    """The labelled patterns, each with one more input that is `constant`, shrunk to at most unit length."""
+    scaled = y / math.hypot(1, constant)
+
+    def block(some: Indices, others: Indices) -> Doubles:
+        products = rows[some] @ rows[others].T if gram is None else gram[some].take(others, axis=1)
+        products += constant**2
+        products *= scaled[some, None]
+        products *= scaled[others]
+        return products
+
+    def product(support: Indices, multipliers: Doubles) -> Doubles:
+        signed = scaled[support] * multipliers
+        products = rows @ (signed @ rows[support]) if gram is None else signed @ gram[support]
+        return scaled * (products + constant**2 * signed.sum())
+
+    return Vectors(block, product)
 
 
 def labels_of(kind: str, classes: int, rng: np.random.Generator) -> Doubles:

@@ -1,19 +1,20 @@
 """`geometry`: check the request, and analyse each layer, its shuffled control and any parts of it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
-from capacitas.checks import checked_seed, listed, one_of, real_number, shown, whole_number, yes_or_no
+from capacitas.checks import checked_seed, listed, one_of, positive_number, real_number, shown, whole_number, yes_or_no
 from capacitas.errors import BadInputError
 from capacitas.experiments.geometry.analysis import Analysis
 from capacitas.experiments.geometry.balls import MAX_MARGIN
 from capacitas.experiments.geometry.cone import LABELLINGS, Cone, Task
-from capacitas.experiments.geometry.layers import MAX_PATTERNS, Coordinates, coordinates_of, matrix_of, untensored
-from capacitas.experiments.geometry.notes import halves_note, notes_on
+from capacitas.experiments.geometry.dimension import examined
+from capacitas.experiments.geometry.layers import MAX_PATTERNS, Coordinates, coordinates_of, matrix_of
+from capacitas.experiments.geometry.notes import notes_on
 from capacitas.experiments.geometry.results import QUANTITIES, Geometries, Geometry, Quantity
 from capacitas.experiments.geometry.sampling import over_halves
 from capacitas.experiments.measure.items import gathered
@@ -34,6 +35,7 @@ def geometry(
     bias: bool = False,
     margin: float = 0.0,
     labelling: str = "random",
+    rounding: float | None = None,
     null: bool = True,
     precision: float = 0.02,
     resamples: int | None = None,
@@ -59,7 +61,7 @@ def geometry(
         In place of `patterns` and `groups`, one array of shape (features, samples) for each class. Samples that are
         all NaN are padding.
     center : bool, default True
-        Whether to subtract the mean of all patterns first.
+        Whether to subtract the mean of the classes' means first.
     decorrelate : bool, default True
         Whether to remove the directions that the classes' centres share. This affects only the mean-field numbers,
         whose theory assumes uncorrelated centres.
@@ -69,6 +71,9 @@ def geometry(
         The distance by which each class must clear the plane, in units of the length of its centre.
     labelling : {"random", "balanced", "one-vs-rest", "pairwise"}, default "random"
         Which labellings of the classes `capacity` is averaged over.
+    rounding : float, optional
+        The relative error of the entries. Weak directions below a cliff in the spectrum do not count if it could have
+        made them. By default it is read from the numbers.
     null : bool, default True
         Whether also to analyse the patterns shuffled among the classes, as a control.
     precision : float, default 0.02
@@ -89,7 +94,8 @@ def geometry(
     Raises
     ------
     BadInputError
-        If the data are malformed, have no classes, or are too large.
+        If the data are malformed, have no classes or are too large, or if their rank depends on a `rounding` that the
+        numbers do not show.
 
     See Also
     --------
@@ -114,6 +120,7 @@ def geometry(
     )
     decorrelate, null, seed = yes_or_no("decorrelate", decorrelate), yes_or_no("null", null), checked_seed(seed)
     precision = real_number("precision", precision, least=0.002, most=0.5)
+    rounding = None if rounding is None else positive_number("rounding", rounding, most=0.01)
     halves = 0 if resamples is None else whole_number("resamples", resamples, least=5, most=1000)
     counts = [] if samples is None else listed("samples", samples, most=100)
     counts = sorted({whole_number("samples", it, least=1, most=MAX_PATTERNS) for it in counts})
@@ -126,18 +133,26 @@ def geometry(
                 "or give decorrelate=False (--no-decorrelate)"
             )
         _check_parts(np.bincount(owners), X.shape[1], halves, counts)
-        analysis, layer = Analysis(task, decorrelate, precision, seed, names), coordinates_of(X)
+        analysis = Analysis(task, decorrelate, precision, seed, names)
+
+        def layer_of(is_kept: NDArray[np.bool_] | None = None) -> Coordinates:
+            layer = coordinates_of(X, is_kept)
+            layer = examined(layer, X, is_kept, owners, rounding, affine=task.center or task.bias)
+            return layer.about(owners) if np.ptp(np.bincount(owners)) else layer
+
         # Each part has a stream of its own, so that asking for one never changes another.
         for_data, for_null, for_halves, for_curve = np.random.default_rng(seed).spawn(4)
-        found = analysis.of(cone := Cone(layer, task), owners, for_data)
-        resampled, doubts = _resampled(found, analysis, X, layer, owners, halves, for_halves) if halves else ({}, [])
+        found = analysis.of(cone := Cone(layer_of(), task), owners, for_data)
+        control = _shuffled(analysis, cone, owners, for_null) if null else None
+        # Fewer samples are the remedy for a control with no capacity, too.
+        needs_control = control is not None and control.capacity is None
         found = replace(
             found,
-            null=_shuffled(analysis, cone, owners, for_null) if null else None,
-            resampled=resampled,
-            curve={count: _of_some(analysis, layer, owners, count, for_curve) for count in counts},
+            null=control,
+            resampled=_resampled(found, analysis, cone.layer, layer_of, owners, halves, for_halves) if halves else {},
+            curve={it: _of_some(analysis, cone.layer, owners, it, for_curve, null=needs_control) for it in counts},
         )
-        return replace(found, notes=(*notes_on(found), *map(halves_note, doubts)))
+        return replace(found, notes=tuple(notes_on(found, is_whole=cone.layer.is_whole)))
 
     with showing(None):
         if not isinstance(patterns, Mapping):
@@ -155,16 +170,12 @@ def geometry(
 
 def _classes(patterns: Any, groups: Any, manifolds: Iterable[Any] | None) -> tuple[Any, list[Any], Indices]:
     """The (patterns, features) matrix, the classes' names, and each pattern's class."""
-    patterns, keys = untensored(patterns), list(manifolds) if isinstance(manifolds, Mapping) else None
-    if isinstance(manifolds, Mapping | list | tuple):
-        manifolds = list(map(untensored, manifolds.values() if isinstance(manifolds, Mapping) else manifolds))
-    # An array is not checked whole, since it may not fit in memory.
-    if manifolds is not None or not (isinstance(patterns, np.ndarray) or sparse.issparse(patterns)):
-        patterns, groups = gathered(patterns, groups, untensored(manifolds))
+    keys = list(manifolds) if isinstance(manifolds, Mapping) else None
+    patterns, groups = gathered(patterns, groups, manifolds)
     if groups is None:
         raise BadInputError("give each pattern's class as groups (--groups), or the classes as manifolds (--manifolds)")
     X = matrix_of(patterns)
-    names, owners = categories("groups", untensored(groups), X.shape[0])
+    names, owners = categories("groups", groups, X.shape[0])
     if len(names) < 2:
         raise BadInputError(f"there must be at least two classes, but every pattern is of the class {shown(names[0])}")
     if len(names) > MAX_CLASSES:
@@ -180,46 +191,56 @@ def _check_parts(sizes: Indices, inputs: int, halves: int, counts: list[int]) ->
 
 
 def _shuffled(analysis: Analysis, cone: Cone, owners: Indices, rng: np.random.Generator) -> Geometry:
+    dealt = rng.permutation(owners)
+    if np.ptp(np.bincount(owners)):
+        cone = Cone(cone.layer.about(dealt), analysis.task)
     try:
-        return analysis.of(cone, rng.permutation(owners), rng)
+        return analysis.of(cone, dealt, rng, is_control=True)
     except BadInputError as bad:
         raise BadInputError(f"in the shuffled control (try another seed, or none by --no-null), {bad}") from None
 
 
 def _of_some(
-    analysis: Analysis, layer: Coordinates, owners: Indices, counts: Any, rng: np.random.Generator
+    analysis: Analysis,
+    layer: Coordinates,
+    owners: Indices,
+    counts: Any,
+    rng: np.random.Generator,
+    *,
+    null: bool = False,
 ) -> Geometry:
     """The geometry of so many random samples of each class."""
     counts = np.broadcast_to(counts, len(analysis.names))
     rows = np.concatenate([rng.permutation(np.flatnonzero(owners == it))[:count] for it, count in enumerate(counts)])
-    return analysis.of(Cone(layer.subset(rows), analysis.task), owners[rows], rng)
+    found = analysis.of(cone := Cone(layer.about(owners[rows], rows), analysis.task), owners[rows], rng)
+    return replace(found, null=_shuffled(analysis, cone, owners[rows], rng)) if null else found
 
 
 def _resampled(
     whole: Geometry,
     analysis: Analysis,
-    X: Any,
     layer: Coordinates,
+    layer_of: Callable[[NDArray[np.bool_]], Coordinates],
     owners: Indices,
     halves: int,
     rng: np.random.Generator,
-) -> tuple[dict[str, dict[str, Quantity]], list[str]]:
-    """The intervals of each kind, and the kinds whose halves could not all be separated."""
+) -> dict[str, dict[str, Quantity | None]]:
+    """The intervals of each kind."""
 
     def of_stimuli() -> Geometry:
         return _of_some(analysis, layer, owners, np.bincount(owners) // 2, rng)
 
     def of_neurons() -> Geometry:
-        half = coordinates_of(X, rng.permutation(layer.inputs) < layer.inputs // 2)
+        half = layer_of(rng.permutation(layer.inputs) < layer.inputs // 2)
         return analysis.of(Cone(half, analysis.task), owners, rng)
 
-    intervals, doubts = {}, []
+    def interval(name: str, found: list[Geometry]) -> Quantity | None:
+        of_whole, *parts = numbers = [getattr(it, name) for it in (whole, *found)]
+        # The halves that have a number would be a biased sample.
+        return over_halves(of_whole, np.array([it.value for it in parts])) if all(numbers) else None
+
+    intervals = {}
     for kind, of_half in (("stimuli", of_stimuli), ("neurons", of_neurons)):
         found = [of_half() for _ in tracked(range(halves), f"halves of the {kind}")]
-        intervals[kind] = {
-            name: over_halves(getattr(whole, name), np.array([getattr(it, name).value for it in found]))
-            for name in QUANTITIES
-        }
-        if any(it.inseparable for it in found):
-            doubts.append(kind)
-    return intervals, doubts
+        intervals[kind] = {name: interval(name, found) for name in QUANTITIES}
+    return intervals

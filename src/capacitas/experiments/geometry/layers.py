@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy import linalg
 from scipy.linalg import blas, lapack
 
 from capacitas.errors import BadInputError
+from capacitas.model.arrays import is_sparse
 from capacitas.training.problem import Doubles, Indices
 
 MAX_PATTERNS = 10_000
@@ -21,46 +22,37 @@ _BLOCK_ENTRIES = 2**20
 
 @dataclass(frozen=True, eq=False)
 class Coordinates:
-    """The patterns' `deviations` from their `mean`, in an orthonormal basis of their span and up to one factor."""
+    """The patterns' `deviations` from their `mean`, in an orthonormal basis of their span and up to one factor.
+
+    `dimension` is that of the subspace to which they are confined, or else the number of `inputs`. The `pivots` fall
+    roughly as the singular values do. Unless it `is_whole`, the basis lacks directions that are weak but real.
+    """
 
     deviations: Doubles
     mean: Doubles
     inputs: int
+    dimension: int
+    pivots: Doubles
+    is_whole: bool = True
 
     def points(self, *, center: bool) -> Doubles:
         """One row a pattern."""
         return self.deviations if center else self.deviations + self.mean
 
-    def subset(self, rows: Indices) -> "Coordinates":
-        """Those of some patterns, about their own mean."""
-        shift = self.deviations[rows].mean(axis=0)
-        return Coordinates(self.deviations[rows] - shift, self.mean + shift, self.inputs)
-
-
-def untensored(values: Any) -> Any:
-    """A tensor of PyTorch or JAX as a NumPy array on the same memory. Anything else is returned as it is."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        if "sparse" in str(getattr(values, "layout", "")):
-            values = values.to_dense()
-        return (values.float() if "bfloat16" in str(values.dtype) else values).numpy()
-    if hasattr(values, "__dlpack__") and not isinstance(values, np.ndarray):
-        values = np.asarray(values)
-    if isinstance(values, np.ndarray) and values.dtype.name == "bfloat16":
-        return values.astype(np.float32)
-    return values
+    def about(self, owners: Indices, rows: Indices | slice = slice(None)) -> "Coordinates":
+        """Those of some patterns, about the mean of their classes' means."""
+        # The mean of all patterns may lie inside the largest class, which no plane through it then clears.
+        deviations, sizes = self.deviations[rows], np.bincount(owners)
+        shift = 1 / (len(sizes) * sizes[owners]) @ deviations
+        return replace(self, deviations=deviations - shift, mean=self.mean + shift)
 
 
 def matrix_of(array: Any) -> Any:
     """An array or a sparse matrix with one row a pattern, and all other axes as its features."""
-    if array.dtype.kind not in "biuf":
-        raise BadInputError(f"patterns must hold real numbers, not {array.dtype}")
     if array.ndim < 2 or not math.prod(array.shape):
         raise BadInputError(f"patterns must have shape (patterns, features, ...), not {array.shape}")
-    if hasattr(array, "tocsc"):
+    if is_sparse(array):
         return array.tocsc()
-    if np.ma.is_masked(array):
-        raise BadInputError("patterns has masked entries; fill them or drop their rows")
     # The order of the features does not matter, so the one that needs no copy is taken.
     return np.asarray(array).reshape(len(array), -1, order="A")
 
@@ -71,10 +63,10 @@ def coordinates_of(X: Any, is_kept: NDArray[np.bool_] | None = None) -> Coordina
     if count > MAX_PATTERNS:
         raise BadInputError(f"{count:,} patterns pass the limit of {MAX_PATTERNS:,}; take fewer classes or samples")
     blocks = _centred_blocks(X, is_kept)
-    rows = _from_features(blocks) if inputs < count else _from_gram(blocks, count + 1)
+    rows, pivots = _from_features(blocks) if inputs < count else _from_gram(blocks, count + 1)
     if not rows[:-1].any():
         raise BadInputError("every pattern is the same, so there is nothing to measure")
-    return Coordinates(rows[:-1], rows[-1], inputs)
+    return Coordinates(rows[:-1], rows[-1], inputs, inputs, pivots)
 
 
 def _centred_blocks(X: Any, is_kept: NDArray[np.bool_] | None) -> Iterator[tuple[Doubles, int]]:
@@ -83,7 +75,7 @@ def _centred_blocks(X: Any, is_kept: NDArray[np.bool_] | None) -> Iterator[tuple
     for start in range(0, X.shape[1], width):
         part = X[:, start : start + width]
         block = np.zeros((count + 1, part.shape[1]))
-        block[:-1] = part.toarray() if hasattr(part, "toarray") else part
+        block[:-1] = part.toarray() if is_sparse(part) else part
         if not math.isfinite(largest := max(block.max(), -block.min())):
             row, column = np.argwhere(~np.isfinite(block))[0]
             raise BadInputError(
@@ -103,7 +95,7 @@ def _centred_blocks(X: Any, is_kept: NDArray[np.bool_] | None) -> Iterator[tuple
         yield block, exponent
 
 
-def _from_gram(blocks: Iterator[tuple[Doubles, int]], size: int) -> Doubles:
+def _from_gram(blocks: Iterator[tuple[Doubles, int]], size: int) -> tuple[Doubles, Doubles]:
     gram, unit = np.zeros((size, size), order="F"), -1000
     for block, exponent in blocks:
         if exponent > unit:
@@ -119,10 +111,10 @@ def _from_gram(blocks: Iterator[tuple[Doubles, int]], size: int) -> Doubles:
     for place, row in enumerate(order - 1):
         filled = min(place + 1, rank)
         rows[row, :filled] = lengths[row] * factor[place, :filled]
-    return rows
+    return rows, factor.diagonal()[:rank].copy()
 
 
-def _from_features(blocks: Iterator[tuple[Doubles, int]]) -> Doubles:
+def _from_features(blocks: Iterator[tuple[Doubles, int]]) -> tuple[Doubles, Doubles]:
     """With fewer features than patterns, their own Gram matrix is the smaller."""
     parts = list(blocks)
     unit = max(exponent for _, exponent in parts)
@@ -130,9 +122,9 @@ def _from_features(blocks: Iterator[tuple[Doubles, int]]) -> Doubles:
     del parts
     scaled = rows / _lengths(np.einsum("ij,ij->i", rows, rows))[:, None]
     factor, order, rank, _ = lapack.dpstrf(scaled.T @ scaled, tol=RANK_TOLERANCE, lower=1)
-    if rank == rows.shape[1]:
-        return rows
-    return rows[:, order - 1] @ linalg.qr(np.tril(factor[:, :rank]), mode="economic")[0]
+    if rank < rows.shape[1]:
+        rows = rows[:, order - 1] @ linalg.qr(np.tril(factor[:, :rank]), mode="economic")[0]
+    return rows, factor.diagonal()[:rank].copy()
 
 
 def _lengths(squares: Doubles) -> Doubles:

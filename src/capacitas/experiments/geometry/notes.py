@@ -7,47 +7,59 @@ from capacitas.experiments.geometry.results import Geometry
 _FAR_APART = 1.25
 
 
-def inseparable_note(subject: str, inseparable: int, draws: int, margin: float = 0.0) -> str:
-    """Why a capacity by the cone is an upper estimate."""
-    causes = "the margin is too wide, the rank" if margin else "the rank is"
-    return (
-        f"{subject} is too high: {inseparable:,} of {draws:,} labellings cannot be separated even on all the inputs, "
-        f"because {causes} too low for so many patterns, or the classes overlap."
-    )
-
-
-def halves_note(kind: str) -> str:
-    """Why a resampled interval cannot be trusted."""
-    return (
-        f"The capacity's interval over samples of {kind} may be too narrow: on half of the {kind}, some labellings "
-        "cannot be separated."
-    )
-
-
-def notes_on(found: Geometry) -> Iterator[str]:
-    """Whatever biases a number, or makes it mean less than it seems to."""
+def notes_on(found: Geometry, *, is_whole: bool) -> Iterator[str]:
+    """Why a number is withheld, and how the others were found. Unless it `is_whole`, the layer lost directions."""
     sizes = [it.samples for it in found.classes]
-    if found.inseparable:
+    for subject, it in (("capacity", found), ("shuffled capacity", found.null)):
+        if it and it.capacity is None:
+            yield f"There is no {subject}: {_cause_and_remedy(it, is_whole)}"
+        elif it and it.inseparable:
+            yield (
+                f"The {subject} is the load at which half of the labellings are separable, on random subsets of the "
+                f"classes if need be: {it.inseparable:,} of {it.draws:,} labellings of them all are not. So there are "
+                "no alignments."
+            )
+    for kind, intervals in found.resampled.items():
+        if found.capacity and not intervals["capacity"]:
+            yield f"The capacity has no interval over {kind}: half of them give none. Take fewer samples of each class."
+    if found.subspace < found.inputs:
         yield (
-            inseparable_note("The capacity", found.inseparable, found.draws, found.margin)
-            + " Take fewer classes, or use measure, which subsamples them."
+            f"The patterns are confined to a subspace of dimension {found.subspace:,}. The capacity counts all "
+            f"{found.inputs:,} inputs, and the mean-field capacity only those of the subspace."
         )
-    if found.null and found.null.inseparable:
-        yield inseparable_note("The shuffled capacity", found.null.inseparable, found.null.draws, found.margin)
     if len(sizes) == 2 and found.center:
         yield "Centring makes two centres opposite, so their correlation is 1, whatever the data."
-    if len(sizes) < 10:
-        yield f"The mean-field theory is for many classes; with {len(sizes)}, rely on the capacity by the cone."
-    elif found.labelling == "random" and not (found.bias or found.inseparable):
-        prediction, capacity = found.mean_field_capacity, found.capacity
-        if prediction.low > _FAR_APART * capacity.high or capacity.low > _FAR_APART * prediction.high:
-            yield (
-                "The mean-field capacity is far from the cone's, so the classes are too correlated for that theory, "
-                "and its radius and dimension explain the capacity only in part."
-            )
+    if not mean_field_holds(found):
+        yield (
+            "The mean-field theory is for many uncorrelated classes, and does not give the capacity of these. Its "
+            "radius and dimension describe each class by itself."
+        )
     if 1 in sizes:
         yield f"A class of one sample has radius and dimension 0; the means include {sizes.count(1):,} such."
     if min(sizes) < max(sizes):
         yield f"The classes have {min(sizes):,} to {max(sizes):,} samples, and more samples lower a class's capacity."
     if found.patterns > 2 * len(sizes) and max(sizes) > found.inputs:
         yield f"Some classes have more samples than there are inputs, so their dimension is at most {found.inputs:,}."
+
+
+def mean_field_holds(found: Geometry) -> bool:
+    """False if the capacity refutes that theory's, or is withheld. A bias or other labels allow no comparison."""
+    if found.labelling != "random" or found.bias:
+        return True
+    prediction, capacity = found.mean_field_capacity, found.capacity
+    return bool(
+        capacity and prediction.low <= _FAR_APART * capacity.high and capacity.low <= _FAR_APART * prediction.high
+    )
+
+
+def _cause_and_remedy(found: Geometry, is_whole: bool) -> str:
+    if not is_whole:
+        return (
+            "the classes cannot all be separated without directions that are too weak for the cone. Standardise the "
+            "features, or use measure."
+        )
+    cause = "most pairs of classes cannot be separated" + " by this margin" * bool(found.margin)
+    if samples := found.separable_samples:
+        return f"{cause}. With fewer samples of each they can: give --samples {samples} (samples={samples} in Python)."
+    remedy = "a narrower margin" if found.margin else "a bias, or more inputs"
+    return f"{cause}, even with one sample of each. Try {remedy}."

@@ -7,7 +7,6 @@ from typing import Any
 from capacitas.result import Result
 
 QUANTITIES = ("capacity", "mean_field_capacity", "radius", "dimension", "center_correlation")
-UPPER_ESTIMATE = "upper-estimate"
 
 
 @dataclass(frozen=True)
@@ -107,18 +106,20 @@ class Geometry(Result, MeanField):
 
     Attributes
     ----------
-    capacity : Quantity
-        The number of classes per input that a plane can separate, with all correlations in the data.
+    capacity : Quantity or None
+        The number of classes per input that a plane can separate, with all correlations in the data. It is None if not
+        even most pairs of classes can be separated, and the `notes` then say what to do.
     standing : str
-        That of `capacity`. It is "estimate", or "upper-estimate" if any draws were `inseparable`, which makes the
-        number too high.
+        That of `capacity`: "estimate", or "unresolved" if there is none.
+    separable_samples : int or None
+        If there is no `capacity`, a number of samples of each class with which `samples` would give one.
     mean_field_capacity, radius, dimension : Quantity
         The numbers of a `MeanField`, over all classes, after `removed_directions` were removed.
     center_correlation : Quantity
         The mean absolute cosine between two classes' centres, before any decorrelation.
     axis_alignment, center_axis_alignment : Quantity or None
         The same between two classes' axes, and between one class's centre and another's axes. They are None if too
-        few classes have any extent.
+        few classes have any extent, or if some labellings are inseparable.
     removed_directions : int
         The number of directions, shared by the centres, that decorrelation removed.
     without_decorrelation : MeanField
@@ -129,15 +130,18 @@ class Geometry(Result, MeanField):
         The same analysis of the patterns, shuffled once among the classes.
     resampled : mapping
         With `resamples`, the intervals for the mean over samples of "stimuli" or of "neurons", as in
-        `resampled["neurons"]["radius"]`.
+        `resampled["neurons"]["radius"]`. One is None if the data or any half of them lack that number.
     curve : mapping from int to Geometry
-        With `samples`, the analysis of that many samples of each class.
+        With `samples`, the analysis of that many samples of each class. If the `null` above has no capacity, each has
+        a `null` of its own.
     draws : int
         The number of random labellings behind `capacity`.
     inseparable : int
         How many of them no plane separates, even with all the inputs.
     patterns, inputs : int
         The shape of the data.
+    subspace : int
+        The dimension of the subspace to which the patterns are confined, or `inputs` if they show none.
     center, decorrelate, bias : bool
         The options of these names that `cp.geometry` was given.
     margin : float
@@ -158,8 +162,9 @@ class Geometry(Result, MeanField):
     [('a', 2), ('b', 2)]
     """
 
-    capacity: Quantity
+    capacity: Quantity | None
     standing: str
+    separable_samples: int | None = field(repr=False)
     center_correlation: Quantity
     axis_alignment: Quantity | None = field(repr=False)
     center_axis_alignment: Quantity | None = field(repr=False)
@@ -168,6 +173,7 @@ class Geometry(Result, MeanField):
     classes: tuple[ClassGeometry, ...] = field(repr=False)
     patterns: int
     inputs: int
+    subspace: int = field(repr=False)
     draws: int = field(repr=False)
     inseparable: int = field(repr=False)
     center: bool
@@ -177,7 +183,7 @@ class Geometry(Result, MeanField):
     labelling: str
     seed: int = field(repr=False)
     null: "Geometry | None" = field(default=None, repr=False)
-    resampled: Mapping[str, Mapping[str, Quantity]] = field(default_factory=dict, repr=False)
+    resampled: Mapping[str, Mapping[str, Quantity | None]] = field(default_factory=dict, repr=False)
     curve: Mapping[int, "Geometry"] = field(default_factory=dict, repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
 

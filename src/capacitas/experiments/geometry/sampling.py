@@ -21,13 +21,17 @@ def mean_of(samples: Doubles) -> Quantity:
 
 
 def median_of(counts: Doubles) -> Quantity:
-    """Of independent whole numbers, each spread over the unit about it, with the interval of their order statistics."""
-    values, ties = np.unique(counts, return_counts=True)
-    ends = np.cumsum(ties) / len(counts)
-    shares = np.column_stack([ends - ties / len(counts), ends]).ravel()
+    """Of independent whole numbers, with the interval of their order statistics."""
     reach = stdtrit(len(counts) - 1, 0.975) / (2 * math.sqrt(len(counts)))
-    found = np.interp([0.5, 0.5 - reach, 0.5 + reach], shares, (values[:, None] + (-0.5, 0.5)).ravel())
-    return Quantity(*np.maximum(found, 0).tolist())
+    return Quantity(*quantiles_of(counts, [0.5, 0.5 - reach, 0.5 + reach]))
+
+
+def quantiles_of(numbers: Doubles, shares: list[float], *, whole: bool = True) -> list[float]:
+    """If the numbers are `whole`, each is spread over the unit about it."""
+    values, ties = np.unique(numbers, return_counts=True)
+    ends = np.cumsum(ties) / len(numbers)
+    below = np.column_stack([ends - ties / len(numbers), ends]).ravel()
+    return np.maximum(np.interp(shares, below, (values[:, None] + (-whole / 2, whole / 2)).ravel()), 0).tolist()
 
 
 def reciprocal(quantity: Quantity, numerator: float = 1.0) -> Quantity:

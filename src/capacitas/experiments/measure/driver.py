@@ -19,6 +19,7 @@ from capacitas.experiments.running.statistics import Interval
 from capacitas.experiments.running.trials import DEFAULT_STEPS, Settings
 from capacitas.experiments.sweep.results import Reach
 from capacitas.files import PathLike
+from capacitas.model.arrays import checked_array
 from capacitas.model.machines import Machine, Perceptron
 from capacitas.theory.method import Standing
 from capacitas.training.driver import MAX_STEPS
@@ -74,13 +75,13 @@ def measure(
     method : {"subsampling", "projection", "cone"}, optional
         How the load is varied. "subsampling" takes subsets of the patterns or classes. "projection" takes them all,
         and projects them at random to fewer inputs. "cone", for a perceptron only, finds the inputs that such a
-        projection needs without training. By default, subsampling is used if it reaches the transition, and
-        projection otherwise. To compare data sets, give them the same method.
+        projection needs without training, if all labellings can be stored. By default, subsampling is used if it
+        reaches the transition, and projection otherwise. Every method counts the load on all your inputs.
     center : bool, default False
-        Whether to subtract the mean pattern first.
+        Whether to subtract the mean pattern first, or with `groups` the mean of the classes' means.
     rounding : float, optional
         The relative error of the entries, below which a direction does not count towards their rank. By default it
-        is that of the narrowest floating-point type that they fill.
+        is read from the numbers.
     null : bool, default True
         Whether also to measure structureless data of the same shape, for comparison.
     trials : int, optional
@@ -106,7 +107,8 @@ def measure(
     Raises
     ------
     BadInputError
-        If the data are malformed, or are past a limit in docs/limits.md.
+        If the data are malformed or past a limit in docs/limits.md, or if their rank depends on a `rounding` that the
+        numbers do not show.
     NotApplicableError
         If the machine cannot be measured, or not by this method.
     RunError
@@ -146,14 +148,17 @@ def measure(
         if store is not None or scheduler is not None:
             raise BadInputError("the method cone runs no trials, so it takes no store and no scheduler")
     X, groups = gathered(patterns, groups, manifolds)
+    X = checked_array("patterns", X, ("patterns", "inputs"))
     # Linear programs run one at a time on all the cores, since every further process would hold one of its own.
     is_local = machine.is_convex and workers is None and scheduler is None
 
     with session(1 if is_local else workers, scheduler, store) as (opened, pool):
         draws = Draws(prepared(machine, X, groups, center=center, rounding=rounding), may_thread=is_local)
+        draws.items.require_known_rank()
         pool.share(draws)
         items, search = draws.items, Search(draws, settings, opened, pool, trials, None if method == CONE else method)
-        found = _by_cone(search) if method == CONE else _by_trials(search, "patterns" if groups is None else "groups")
+        found = _by_cone(search) if method == CONE else None
+        found = found or _by_trials(search, "patterns" if groups is None else "groups")
         nulls = _null(search, groups is not None, found.method, is_linear=is_linear) if null else None
 
     remarks = [*found.notes, *notes.rank_notes(items, found.method != SUBSAMPLING)]
@@ -189,12 +194,12 @@ def _by_trials(search: Search, counted: str) -> _Found:
     return _Found(found.per_weight, found.standing, method, list(notes.method_notes(found, counted)), found.points)
 
 
-def _by_cone(search: Search, *, shuffle: bool = False) -> _Found:
-    cone = by_cone(search.draws.items, search.settings, search.trials, shuffle=shuffle)
-    if cone.inseparable:
-        found = search.transition(Kind.SHUFFLED_GROUPS if shuffle else Kind.DATA)
-        return _Found(found.per_weight, found.standing, CONE, [], found.points)
-    return _Found(Interval(*astuple(cone.capacity)), Reach.ESTIMATE, CONE, [notes.CONE_NOTE], cone_draws=cone.draws)
+def _by_cone(search: Search, *, shuffle: bool = False) -> _Found | None:
+    """None unless every labelling can be stored. Trials then find the capacity, on subsets if need be."""
+    if cone := by_cone(search.draws.items, search.settings, search.trials, shuffle=shuffle):
+        load = Interval(*astuple(cone.capacity))
+        return _Found(load, Reach.ESTIMATE, CONE, [notes.CONE_NOTE], cone_draws=cone.draws)
+    return None
 
 
 def _null(search: Search, has_groups: bool, method: str, *, is_linear: bool) -> tuple[Kind, Interval, str]:
@@ -206,10 +211,8 @@ def _null(search: Search, has_groups: bool, method: str, *, is_linear: bool) -> 
         return Kind.GAUSSIAN_POINTS, found.per_weight, found.standing
     items = search.draws.items
     is_quicker = is_linear and method == PROJECTION and search.trials is None and suits_null(items)
-    if method == CONE or is_quicker:
-        cone = _by_cone(search, shuffle=True)
-        if method == CONE or cone.standing == Reach.ESTIMATE:
-            return Kind.SHUFFLED_GROUPS, cone.per_weight, cone.standing
+    if (method == CONE or is_quicker) and (cone := _by_cone(search, shuffle=True)):
+        return Kind.SHUFFLED_GROUPS, cone.per_weight, cone.standing
     found = search.transition(Kind.SHUFFLED_GROUPS)
     if found.crossing.load.value >= found.sizes.lowest_load or items.count == items.patterns:
         return Kind.SHUFFLED_GROUPS, found.per_weight, found.standing

@@ -17,7 +17,17 @@ from capacitas.errors import BadInputError
 from capacitas.experiments.measure.rank import Directions
 from capacitas.experiments.measure.rounding import relative_errors
 from capacitas.experiments.measure.span import Span, ranked, span_of
-from capacitas.model.arrays import MAX_ENTRIES, categories, checked_array, row_chunks
+from capacitas.experiments.measure.subspace import is_confined
+from capacitas.model.arrays import (
+    MAX_ENTRIES,
+    as_array,
+    categories,
+    check_paired,
+    checked_array,
+    is_sparse,
+    row_chunks,
+    unwrapped,
+)
 from capacitas.model.machines import Machine
 from capacitas.training.driver import check_size
 from capacitas.training.problem import Indices
@@ -50,6 +60,21 @@ class Items:
         """The rows in the order of their items, and where each item's begin."""
         return np.argsort(self.owners, kind="stable"), np.r_[0, np.cumsum(np.bincount(self.owners))]
 
+    @cached_property
+    def is_confined(self) -> bool:
+        """Whether further items would lie in the same subspace, so that the inputs past its rank are of no use."""
+        span = max(self.spans, key=lambda it: it.width)
+        is_short = span.width * len(self.spans) < self.inputs and not span.found.fades
+        return is_short and is_confined(span.independent, span.width, self.owners)
+
+    def require_known_rank(self) -> None:
+        """Refuse data that are confined to a subspace if their weakest directions are rounding, and not otherwise."""
+        for span in self.spans:
+            if (floor := span.found.floor) and not floor.is_rounding and not span.loses_differences:
+                values = span.values / np.maximum(np.abs(span.values).max(axis=0), 1e-300) ** (span.basis is not None)
+                if is_confined(values, floor.strong, self.owners):
+                    raise floor.refusal()
+
     @property
     def is_uneven(self) -> bool:
         """Whether some patterns or entries dwarf the rest, so that each trial needs scales of its own."""
@@ -61,8 +86,8 @@ class Items:
         return any(span.loses_differences for span in self.spans)
 
 
-def gathered(patterns: Any, groups: Any, manifolds: Iterable[Any] | None) -> tuple[NDArray[Any], Any]:
-    """One (patterns, inputs) array and its groups, from any of the forms that `measure` takes."""
+def gathered(patterns: Any, groups: Any, manifolds: Iterable[Any] | None) -> tuple[Any, Any]:
+    """One array or sparse matrix, with a pattern along its first axis, and its groups. Its entries are not checked."""
     if manifolds is not None:
         if patterns is not None or groups is not None:
             raise BadInputError("manifolds= holds the patterns and their groups, so give neither beside it")
@@ -77,12 +102,15 @@ def gathered(patterns: Any, groups: Any, manifolds: Iterable[Any] | None) -> tup
         if groups not in list(getattr(patterns, "columns", ())):
             raise BadInputError(f"groups must be one value per pattern, or a data frame's column; not {shown(groups)}")
         patterns, groups = patterns[[name for name in patterns.columns if name != groups]], patterns[groups]
-    first = patterns[0] if isinstance(patterns, list | tuple | np.ndarray) and np.size(patterns[:1]) else None
-    if getattr(first, "ndim", 1) == 2 and not isinstance(patterns, np.matrix):
-        raise BadInputError(
-            "patterns must have shape (patterns, inputs); pass a list of (features, samples) arrays as manifolds="
-        )
-    return checked_array("patterns", patterns, ("patterns", "inputs")), groups
+    check_paired("groups", patterns, groups)
+    if isinstance(patterns, list | tuple | np.ndarray) and getattr(patterns, "dtype", "O") == "O":
+        patterns = unwrapped("patterns", patterns)
+        is_matrices = not is_sparse(patterns) and len(patterns) and getattr(patterns[0], "ndim", 1) == 2
+        if is_matrices and (groups is None or len({np.shape(it) for it in patterns}) > 1):
+            raise BadInputError(
+                "patterns must have shape (patterns, inputs); pass a list of (features, samples) arrays as manifolds="
+            )
+    return as_array("patterns", patterns), groups
 
 
 def _stacked(manifolds: Iterable[Any]) -> tuple[NDArray[Any], Indices]:
@@ -90,6 +118,8 @@ def _stacked(manifolds: Iterable[Any]) -> tuple[NDArray[Any], Indices]:
         manifolds = manifolds.values()
     elif isinstance(manifolds, np.ndarray) and manifolds.dtype == object:
         manifolds = manifolds.ravel(order="F")  # A cell array, as loadmat gives it.
+    elif hasattr(manifolds, "ndim"):
+        manifolds = as_array("manifolds", manifolds)
     arrays = [
         checked_array(f"manifolds[{place}]", manifold, ("features", "samples"), finite=False)
         for place, manifold in enumerate(listed("manifolds", manifolds, most=MAX_ENTRIES))
@@ -112,25 +142,31 @@ def prepared(machine: Machine, X: NDArray[Any], groups: Any, *, center: bool, ro
         raise BadInputError(f"random labels need at least two {'patterns' if groups is None else 'groups'}, not one")
     if rounding is not None:
         rounding = positive_number("rounding", rounding, most=0.01)
-    errors, options = relative_errors(X, rounding), {"bias": machine.bias, "center": center}
+    errors, centers = relative_errors(X, rounding), owners if center else None
     blocks = machine.blocks(X.shape[1]) if machine.is_tree else [slice(None)]
-    spans = tuple(span_of(X[:, block], errors[block], **options) for block in blocks)
-    whole = spans[0] if len(spans) == 1 else ranked(X, errors, **options)
+    spans = tuple(span_of(X[:, block], errors[block], rounding, bias=machine.bias, centers=centers) for block in blocks)
+    whole = spans[0] if len(spans) == 1 else ranked(X, errors, rounding, bias=machine.bias, center=center)
     if not any(span.width for span in spans):
         raise BadInputError(f"every pattern is {'the same' if X.any() else 'zero'}, so there is nothing to measure")
-    digest = _digest(X, owners, center, rounding, is_plain=all(span.is_plain for span in spans))
+    digest = _digest(X, owners, center, rounding, spans)
     return Items(spans, owners, int(owners.max()) + 1, X.shape[1], whole.rank, whole.found, digest)
 
 
-def _digest(X: NDArray[Any], owners: Indices, center: bool, rounding: float | None, *, is_plain: bool) -> str:
+def _digest(X: NDArray[Any], owners: Indices, center: bool, rounding: float | None, spans: tuple[Span, ...]) -> str:
     """Part of the store's format.
 
     Earlier releases drew wrong trials from some data that are not plain. Those data have a second form of the hash, so
-    that such trials stay in a store and are never reused.
+    that such trials stay in a store and are never reused. So do data with a floor of rounding, and unequal groups that
+    are centred.
     """
+    is_plain = all(span.is_plain for span in spans)
     if is_plain and rounding is None:
         rounding = float(np.finfo(X.dtype).eps) if X.dtype.kind == "f" else 0.0
     options = f"{X.shape} {center} {rounding!r}" + ("" if is_plain else " equilibrated")
+    if any(span.found.floor and span.found.floor.is_rounding for span in spans):
+        options += f" ranks {[span.width for span in spans]}"
+    if center and np.ptp(np.bincount(owners)):
+        options += " on the groups' means"
     fingerprint = hashlib.blake2b(options.encode(), digest_size=16)
     fingerprint.update(owners.astype("<i8").data)
     for rows in row_chunks(*X.shape):

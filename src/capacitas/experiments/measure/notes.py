@@ -8,12 +8,8 @@ import numpy as np
 from capacitas.experiments.measure.draws import Kind
 from capacitas.experiments.measure.items import TRANSPOSED, Items
 from capacitas.experiments.measure.search import Transition
-from capacitas.experiments.measure.sizes import PROJECTION, SUBSAMPLING
+from capacitas.experiments.measure.sizes import SUBSAMPLING
 from capacitas.experiments.sweep.results import Reach
-
-_SUSPICIOUS_GAP = 1e3
-# Centring, or a few dead inputs, take too little from the rank to be worth a warning.
-_LOW_RANK = 0.9
 
 CONE_NOTE = "cone: the capacity is what projection would give, found from the dimensions of the faces of a cone."
 NULL_NOTES = {
@@ -32,7 +28,7 @@ def method_notes(found: Transition, counted: str) -> Iterator[str]:
     elif sizes.is_projected(load.value):
         yield f"projection: there are too few {counted} to fill the inputs, so all were projected at random to fewer."
     else:
-        yield f"projection: not all the {counted} can be stored, so subsets were tried on as many inputs as the rank."
+        yield f"projection: not all the {counted} can be stored, so subsets were tried on all the inputs."
     if sizes.method == SUBSAMPLING and load.high > sizes.highest_load:
         yield (
             f"There are too few {counted} to fill the inputs, so subsampling can put no upper limit on the capacity. "
@@ -54,9 +50,6 @@ def method_notes(found: Transition, counted: str) -> Iterator[str]:
             yield "The trials were too few to give the interval an upper limit. Try more."
         elif load.low < sizes.lowest_load or load.high > sizes.highest_load:
             yield f"The interval extends beyond the sizes that can be tried, from two {counted} to the fewest inputs."
-    spans_both = (sizes.method_at(load.low), sizes.method_at(load.high)) == (SUBSAMPLING, PROJECTION)
-    if spans_both and sizes.inputs < sizes.all_inputs:
-        yield "The interval spans both methods, and only subsampling counts the inputs in excess of the rank."
     if found.standing == Reach.ESTIMATE and (undecided := sum(point.undecided for point in found.points)):
         yield f"Undecided trials: {undecided}. The interval holds whichever way they would have ended."
     if any(point.impossible for point in found.points):
@@ -73,9 +66,12 @@ def manifold_notes(items: Items, is_one_array: bool) -> Iterator[str]:
 
 
 def rank_notes(items: Items, is_projected: bool) -> Iterator[str]:
-    """Warnings if a projection hides a low rank or changed the scales, or if the rank depends on the rounding."""
-    if is_projected and items.rank < _LOW_RANK * min(items.patterns - 1, items.inputs):
-        yield "The load is per projected input, so the data's low rank does not lower it as it would in subsampling."
+    """How a projection counted a low rank or changed the scales, and what the rank leaves out."""
+    if is_projected and items.is_confined:
+        yield (
+            f"The patterns are confined to a subspace of rank {items.rank:,}, and the load counts all "
+            f"{items.inputs:,} inputs, as in subsampling."
+        )
     if is_projected and any(span.factors is not None for span in items.spans):
         yield (
             "The inputs' scales lie too far apart to be added up, so the widest gaps between them were narrowed before "
@@ -86,16 +82,14 @@ def rank_notes(items: Items, is_projected: bool) -> Iterator[str]:
             "Some patterns differ by too little for float64, beside their offset or the mean, so no trial counts as "
             "impossible and the capacity may be far higher. Use a bias, and do not center."
         )
+    elif items.directions.fades:
+        yield (
+            "The data's directions fade into the rounding of the entries, so the rank is only the least that it can "
+            "be, and subsampling gives a lower-estimate. The option 'rounding' says where to cut them."
+        )
     elif dropped := items.directions.dropped:
         yield (
             f"The rank leaves out {dropped} direction{'s' if dropped > 1 else ''} that the rounding of the entries "
             "could have made. If the entries are more exact than their digits suggest, give their relative error as "
             "the option 'rounding'."
-        )
-    drops = items.directions.strengths[:-1] / items.directions.strengths[1:]
-    if len(drops) and drops.max() > _SUSPICIOUS_GAP:
-        strong = int(np.argmax(drops)) + 1
-        yield (
-            f"Past the first {strong}, the data's directions are {drops.max():.0e} times weaker, yet count in full. "
-            "If they are only the rounding of the entries, give its relative size as the option 'rounding'."
         )

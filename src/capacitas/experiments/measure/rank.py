@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from capacitas.experiments.measure.equilibration import Scales, equilibrated
+from capacitas.experiments.measure.floor import Floor, fades, floor_of
 from capacitas.experiments.measure.rounding import FINEST_ERROR
 from capacitas.model.arrays import row_chunks
 from capacitas.training.problem import Doubles, Indices, UnitInputs
@@ -21,7 +22,8 @@ class Directions(NamedTuple):
     """`strengths` are the singular values that count, under the `scales`; `condition` is the ratio of the extremes.
 
     `basis` lists as many independent columns, unless the matrix is wide. `dropped` counts further directions that are
-    there, but that the errors could have made.
+    there, but that the errors could have made. The spectrum `fades` if no cliff sets those apart. A `floor` that is
+    rounding is among them, and any other counts.
     """
 
     strengths: Doubles
@@ -29,6 +31,8 @@ class Directions(NamedTuple):
     basis: Indices | None
     dropped: int
     scales: Scales
+    fades: bool
+    floor: Floor | None
 
     @property
     def rank(self) -> int:
@@ -36,23 +40,33 @@ class Directions(NamedTuple):
         return len(self.strengths)
 
 
-def directions(block: NDArray[Any], errors: Doubles | float, *, affine: bool = False) -> Directions:
-    """`errors` are relative, for each column. If `affine`, the directions are those between the rows."""
+def directions(
+    block: NDArray[Any], errors: Doubles | float, rounding: float | None = None, *, affine: bool = False
+) -> Directions:
+    """`errors` are relative, for each column, and `rounding` is what the user said of them.
+
+    If `affine`, the directions are those between the rows.
+    """
     view, is_wide = UnitInputs(block, bias=affine), block.shape[1] > len(block)
     errors = np.maximum(np.append(np.broadcast_to(errors, block.shape[1]), [0.0] if affine else []), FINEST_ERROR)
     scales = equilibrated(view)
     columns, noise = _unit_columns(view, scales)
     factor = triangle(view, scales.rows, columns, is_wide=is_wide)
     strengths = linalg.svdvals(factor, check_finite=False)
-    rank, present = (int(np.count_nonzero(strengths > error * noise)) for error in (errors.max(), _NOTHING))
-    if rank < present and errors.min() < errors.max():
+    rank, usable, present = (int(np.sum(strengths > it * noise)) for it in (errors.max(), FINEST_ERROR, _NOTHING))
+    is_cut_by_user = rounding is not None and errors.max() > FINEST_ERROR
+    is_fading = not is_cut_by_user and fades(strengths[affine:], errors.max() * noise)
+    floor = floor_of(block, strengths[affine : usable if is_fading else rank], rounding, affine=affine)
+    if floor and floor.is_rounding:
+        rank, is_fading = floor.strong + affine, False
+    elif rank < present and errors.min() < errors.max():
         # A coarse column must not hide what finer ones show, so each is weighted to have the same error.
         weights = errors.min() / errors
         factor = triangle(view, scales.rows, columns * weights, is_wide=True) if is_wide else factor * weights
         rank = max(rank, int(np.count_nonzero(linalg.svdvals(factor, check_finite=False) > errors.min() * noise)))
     condition = strengths[0] / strengths[rank - 1] if rank else 1.0
     basis = None if is_wide else _basis(factor, rank, affine)
-    return Directions(strengths[affine:rank], float(condition), basis, max(present - rank, 0), scales)
+    return Directions(strengths[affine:rank], float(condition), basis, max(present - rank, 0), scales, is_fading, floor)
 
 
 def _unit_columns(view: UnitInputs, scales: Scales) -> tuple[Doubles, float]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from capacitas.experiments.measure.crossing import Crossing, crossing
 from capacitas.experiments.measure.draws import MOST_ENUMERATED, Draws, Kind, dichotomies
 from capacitas.experiments.measure.results import MeasurePoint
-from capacitas.experiments.measure.sizes import PROJECTION, SUBSAMPLING, Sizes
+from capacitas.experiments.measure.sizes import SUBSAMPLING, Sizes
 from capacitas.experiments.running.planner import Planner, Size
 from capacitas.experiments.running.prior import prior_of
 from capacitas.experiments.running.runner import Runner
@@ -59,12 +59,14 @@ class Search:
         useful = items.inputs if kind == Kind.GAUSSIAN_POINTS else units * max(span.width for span in items.spans)
         useful = min(useful, items.inputs)
         fewest = useful if self.method == SUBSAMPLING else units
-        sizes = Sizes(self.draws.count(kind), useful, fewest, items.inputs, self.method)
+        sizes = Sizes(self.draws.count(kind), useful, fewest, items.inputs, self.method, items.is_confined)
         tallies = self._tallies(kind, sizes)
         found = crossing(sizes, tallies)
         load, standing = _labelled(sizes, found, tallies)
-        counted = (it if self.method == PROJECTION else Size(it.items, sizes.declared_inputs(it)) for it in tallies)
-        points = map(self._point, counted, tallies.values())
+        is_cut_short = useful < items.inputs and any(span.found.fades for span in items.spans)
+        if is_cut_short and standing == Reach.ESTIMATE and not sizes.is_projected(found.load.low):
+            standing = Reach.LOWER_ESTIMATE
+        points = (self._point(sizes, size, tally) for size, tally in tallies.items())
         per_weight = Interval(*(value / self.settings.machine.weights_per_input for value in load))
         return Transition(sizes, found, per_weight, standing, tuple(sorted(points, key=lambda point: point.load)))
 
@@ -106,10 +108,11 @@ class Search:
             return load * math.sqrt(group_size), math.log(2 * group_size) / 2
         return load, uncertainty
 
-    def _point(self, size: Size, tally: Tally) -> MeasurePoint:
+    def _point(self, sizes: Sizes, size: Size, tally: Tally) -> MeasurePoint:
         machine = self.settings.machine
         enumerated = size.items <= MOST_ENUMERATED and tally.instances >= dichotomies(machine, size.items)
-        return MeasurePoint(*size, size.load / machine.weights_per_input, *tally, *tally.limits, enumerated)
+        load = sizes.declared_load(size.load) / machine.weights_per_input
+        return MeasurePoint(size.items, sizes.declared_inputs(size), load, *tally, *tally.limits, enumerated)
 
 
 def _has_both_limits(sizes: Sizes, tallies: Mapping[Size, Tally]) -> bool:
@@ -120,7 +123,8 @@ def _has_both_limits(sizes: Sizes, tallies: Mapping[Size, Tally]) -> bool:
 def _labelled(sizes: Sizes, found: Crossing, tallies: Mapping[Size, Tally]) -> tuple[Interval, Reach]:
     """The load per declared input, and its standing. Past an end of the sizes the figure is that end."""
     if found.load.low >= sizes.highest_load:
-        limit = sizes.declared_load(sizes.highest_load) if sizes.method else sizes.highest_load
+        is_open = sizes.method != SUBSAMPLING and not sizes.confined
+        limit = sizes.highest_load if is_open else sizes.declared_load(sizes.highest_load)
         return Interval(limit, limit, math.inf), Reach.UNRESOLVED
     load, undecided = found.load, sum(it.undecided for it in tallies.values())
     # The most that the capacity can be is what it would be if every undecided trial could be stored.

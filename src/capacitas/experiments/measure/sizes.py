@@ -25,7 +25,7 @@ class Sizes:
 
     Inputs past the rank change nothing, and would put a long level stretch into the transition. So `inputs` counts
     only those that matter, and `declared_load` turns a load back into one on `all_inputs`. The user's
-    `method` may rule out projection, or count every load per input that matters.
+    `method` may rule out projection. If the data are `confined` to a subspace, more items would not raise the rank.
     """
 
     items: int
@@ -33,10 +33,14 @@ class Sizes:
     fewest_inputs: int
     all_inputs: int
     method: str | None = None
+    confined: bool = False
 
     def declared_load(self, load: float) -> float:
-        """Items per input of the data as they were given. It jumps where projection begins."""
-        return load if self.method_at(load) == PROJECTION else load * self.inputs / self.all_inputs
+        """Items per input of the data as they were given.
+
+        A projection stands in for more items, which would fill all the inputs unless they are confined.
+        """
+        return load if self.is_projected(load) and not self.confined else load * self.inputs / self.all_inputs
 
     def method_at(self, load: float) -> str:
         """The method by which this load is counted."""

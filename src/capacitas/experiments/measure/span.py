@@ -30,26 +30,27 @@ class Ranked(NamedTuple):
     rank: int
     found: Directions
     values: NDArray[Any]
+    is_affine: bool = False
 
 
-def ranked(block: NDArray[Any], errors: Doubles | float, *, bias: bool, center: bool) -> Ranked:
+def ranked(block: NDArray[Any], errors: Doubles | float, rounding: float | None, *, bias: bool, center: bool) -> Ranked:
     """With a bias or centring, only the differences between patterns matter, and an offset must not hide them."""
     errors = np.broadcast_to(errors, block.shape[1])
     moved, moved_errors = without_offsets(block, errors)
     if center:
-        affine = directions(moved, moved_errors, affine=True)
-        return Ranked(affine.rank, affine, moved)
-    linear = directions(block, errors)
+        affine = directions(moved, moved_errors, rounding, affine=True)
+        return Ranked(affine.rank, affine, moved, True)
+    linear = directions(block, errors, rounding)
     if not bias:
         # Inputs that share an offset can differ by less than the trainers see.
         is_short = moved is not block and linear.rank < min(block.shape)
-        hidden = directions(moved, moved_errors, affine=True).rank if is_short else 0
+        hidden = directions(moved, moved_errors, rounding, affine=True).rank if is_short else 0
         return Ranked(max(linear.rank, hidden), linear, block)
     # Inputs that add up to a constant, but for rounding, would gain a direction from the bias.
-    if moved is not block or (errors.max() > FINEST_ERROR and linear.rank < len(block)):
-        affine = directions(moved, moved_errors, affine=True)
+    if moved is not block or ((errors.max() > FINEST_ERROR or linear.floor) and linear.rank < len(block)):
+        affine = directions(moved, moved_errors, rounding, affine=True)
         if moved is not block or affine.dropped:
-            return Ranked(max(linear.rank, affine.rank), affine, moved)
+            return Ranked(max(linear.rank, affine.rank), affine, moved, True)
     return Ranked(linear.rank, linear, block)
 
 
@@ -59,7 +60,7 @@ class Span(NamedTuple):
     A block with more inputs than patterns is rotated into a square, and has no basis. If the inputs' scales lie too far
     apart, a projection first multiplies them by `factors`, which a square holds already. If `loses_differences`, the
     values differ less than the patterns do. `is_plain` says that nothing was shifted, dropped or rescaled, and that the
-    data are far from needing it.
+    data are far from needing it. If `is_affine`, the directions `found` are those between the patterns.
     """
 
     values: NDArray[Any]
@@ -69,6 +70,7 @@ class Span(NamedTuple):
     is_uneven: bool
     loses_differences: bool
     is_plain: bool
+    is_affine: bool
 
     @property
     def width(self) -> int:
@@ -80,11 +82,27 @@ class Span(NamedTuple):
         """`width` independent columns of `values`, unless they are a square."""
         return self.found.basis
 
+    @property
+    def independent(self) -> NDArray[Any]:
+        """The columns of the basis, or else the square."""
+        return self.values if self.basis is None else self.values[:, self.basis]
 
-def span_of(block: NDArray[Any], errors: Doubles | float, *, bias: bool = False, center: bool = False) -> Span:
-    """`errors` are the relative errors of each column's entries. A direction that they could have made is dropped."""
-    rank, found, moved = ranked(block, errors, bias=bias, center=center)
-    values, own = _centred(moved, found.rank) if center else (moved, found)
+
+def span_of(
+    block: NDArray[Any],
+    errors: Doubles | float,
+    rounding: float | None = None,
+    *,
+    bias: bool = False,
+    centers: Indices | None = None,
+) -> Span:
+    """`errors` are the relative errors of each column's entries. A direction that they could have made is dropped.
+
+    With each pattern's item as `centers`, the mean of the items' means is subtracted.
+    """
+    center = centers is not None
+    rank, found, moved, is_affine = ranked(block, errors, rounding, bias=bias, center=center)
+    values, own = (moved, found) if centers is None else _centred(moved, found.rank, centers)
     view = UnitInputs(values, bias=False)
     scales = own.scales if len(own.scales.columns) == view.shape[1] else equilibrated(view)
     is_live = values.any(axis=0)
@@ -102,14 +120,17 @@ def span_of(block: NDArray[Any], errors: Doubles | float, *, bias: bool = False,
     step = max(np.finfo(block.dtype).eps if block.dtype.kind == "f" else 0, np.max(errors), FINEST_ERROR)
     is_plain = not is_changed and math.log2(8 * float(step) * found.condition) + imbalance < 0
     values = _square(view, factors) if found.basis is None else values
-    return Span(values, rank, found, factors, is_uneven, loses_differences, is_plain)
+    return Span(values, rank, found, factors, is_uneven, loses_differences, is_plain, is_affine)
 
 
-def _centred(X: NDArray[Any], rank: int) -> tuple[Doubles, Directions]:
+def _centred(X: NDArray[Any], rank: int, owners: Indices) -> tuple[Doubles, Directions]:
     centred = np.subtract(X, X.mean(axis=0, dtype=np.float64), dtype=np.float64)
+    if np.ptp(sizes := np.bincount(owners)):
+        # The mean of all patterns may lie inside the largest group, which no plane through it then clears.
+        centred -= 1 / (len(sizes) * sizes[owners]) @ centred
     # What rounding leaves of a constant input would act as a bias.
     centred[:, X.min(axis=0) == X.max(axis=0)] = 0
-    own = directions(centred, 0.0)
+    own = directions(centred, 0.0, 0.0)
     if own.rank + own.dropped < rank:
         raise BadInputError(
             "a few patterns are so much larger than the rest that subtracting the mean would round the others away; "

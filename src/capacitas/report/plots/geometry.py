@@ -20,7 +20,6 @@ _PANELS = {
     "dimension": "dimension",
     "center_correlation": "centre correlation",
 }
-_TOO_HIGH = "upper estimate: not separable on all the inputs"
 
 
 def plot_geometry(layers: Geometry | Mapping[str, Geometry], *, figure: Figure | None = None) -> Figure:
@@ -76,7 +75,7 @@ def plot_geometry(layers: Geometry | Mapping[str, Geometry], *, figure: Figure |
         if rows == 2:
             _against_samples(column[1], found, quantity)
         for ax in column:
-            ax.set(ylabel=label, ylim=(0, 1.08 * ax.dataLim.y1 or 1))
+            ax.set(ylabel=label, ylim=(0, 1.08 * max(ax.dataLim.y1, 0) or 1))
             ax.grid(alpha=0.25)
             ax.spines[["top", "right"]].set_visible(False)
     if rows == 2:
@@ -99,12 +98,12 @@ def _against_layers(ax: Axes, layers: Sequence[Geometry], quantity: str) -> None
     given = dict(enumerate(layers))
     shuffled = {place: it.null for place, it in given.items() if it.null}
     for place, layer in given.items():
-        if intervals := [it[quantity] for it in layer.resampled.values()]:
+        if intervals := [found for it in layer.resampled.values() if (found := it[quantity])]:
             ends = min(it.low for it in intervals), max(it.high for it in intervals)
             ax.vlines(place, *ends, color=COLOURS[2], alpha=0.25, lw=7, label="for other stimuli or neurons")
     _series(ax, given, quantity, "o-", COLOURS[2], "data")
     if quantity == "capacity":
-        _series(ax, given, "mean_field_capacity", "D:", COLOURS[1], "mean-field prediction")
+        _series(ax, given, "mean_field_capacity", "D:", COLOURS[1], "mean-field, if uncorrelated")
     if shuffled:
         _series(ax, shuffled, quantity, "s--", "0.45", "shuffled")
 
@@ -121,10 +120,8 @@ def _against_samples(ax: Axes, layers: Sequence[Geometry], quantity: str) -> Non
 def _series(
     ax: Axes, points: Mapping[int, Geometry], quantity: str, style: str, colour: Any, label: str | None
 ) -> None:
-    numbers: list[Quantity] = [getattr(it, quantity) for it in points.values()]
+    # A withheld number leaves a gap.
+    numbers = [getattr(it, quantity) or Quantity(np.nan, np.nan, np.nan) for it in points.values()]
     value, low, high = np.array([(it.value, it.low, it.high) for it in numbers]).reshape(-1, 3).T
     places, bars = np.array(list(points)), [value - low, np.minimum(high - value, 10 * value)]
     ax.errorbar(places, value, bars, fmt=style, color=colour, ms=4, lw=1.3, label=label)
-    is_too_high = np.array([bool(it.inseparable) for it in points.values()], dtype=bool)
-    if quantity == "capacity" and is_too_high.any():
-        ax.plot(places[is_too_high], value[is_too_high], "v", ms=11, color="black", mfc="none", label=_TOO_HIGH)
