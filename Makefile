@@ -30,6 +30,7 @@ bench: $(VENV)/.has-core
 	$(BIN)/python benchmarks/solutions.py
 	$(BIN)/python benchmarks/parity.py
 	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/trainers.py
 	$(BIN)/python benchmarks/options.py
 	$(BIN)/python benchmarks/rules.py
 	$(BIN)/python benchmarks/brackets.py

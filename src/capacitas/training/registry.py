@@ -40,12 +40,13 @@ TRAINERS = {
     "tap-and-exact": Listing("exact.decide_beside_tap", _EXACT, decides=True),
     "reinforced": Listing("reinforced.reinforce", Needs(rules=_ANY_RULE, weights=("binary",), margin=True)),
     "l-bfgs": Listing("quasi_newton.descend", Needs(rules=(BalancedSum,))),
+    "tap-and-l-bfgs": Listing("race.race", Needs(rules=(BalancedSum,))),
 }
-_SMOOTH = ("erf", "tanh", "quadratic")
 
 # Random patterns at the worst load take the search about five times longer for every three weights.
 _MOST_WEIGHTS_WORTH_SEARCHING = 30
-_MOST_WEIGHTS_WORTH_ENUMERATING = 20
+# Enumerating these takes about as long as the default budget of `reinforced`, which misses most hard solutions.
+_MOST_WEIGHTS_WORTH_ENUMERATING = 24
 
 
 def best_trainer(machine: Machine, patterns: int, inputs: int) -> str:
@@ -55,8 +56,8 @@ def best_trainer(machine: Machine, patterns: int, inputs: int) -> str:
         return "exact" if can_decide and weights <= _MOST_WEIGHTS_WORTH_ENUMERATING else "reinforced"
     if can_decide and (machine.is_convex or machine.acts_as_perceptron):
         return "exact"
-    if not machine.is_tree and machine.activation in _SMOOTH and not TRAINERS["l-bfgs"].needs.unmet(machine):
-        return "l-bfgs"
+    if not TRAINERS["tap-and-l-bfgs"].needs.unmet(machine):
+        return "tap-and-l-bfgs"
     return "tap-and-exact" if can_decide and weights <= _MOST_WEIGHTS_WORTH_SEARCHING else "tap"
 
 

@@ -142,6 +142,10 @@ class Preconditioned(Coordinates):
         self._stretches, self.unit = np.sqrt(self._axes.preconditioner), self._axes.unit
         views, width = self._stretches.shape
         super().__init__(problem, [width + machine.bias] * views)
+        # That of a field, on the original inputs, under random weights of length 1.
+        self.spread = self.unit * float(
+            np.sqrt(np.mean(self._axes.exists.sum(axis=1) / self._axes.preconditioner.sum(axis=1)))
+        )
         self._positive = width if machine.weights == "positive" else 0
         if not machine.channel.is_scale_free:
             self.metric = self._for_each_weight(self._axes.preconditioner, 0.0)

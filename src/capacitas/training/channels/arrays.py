@@ -31,7 +31,7 @@ def derivatives(channel: Channel, labels: Doubles, unit: float = 1.0, firmness: 
         return partial(_every_unit, channel.margin / unit, labels)
     compiled = compiled_channel(channel, unit)
     return (
-        partial(_any_sum, channel, labels, unit)
+        partial(any_sum, channel, labels, unit)
         if compiled is None
         else by_tiles(compiled, labels, channel.rule.hidden, firmness)
     )
@@ -69,8 +69,8 @@ def _every_unit(margin: float, labels: Doubles, fields: Doubles, noise: Doubles)
     return scores * labels, curvatures
 
 
-def _any_sum(
-    channel: Channel, labels: Doubles, unit: float, fields: Doubles, noise: Doubles
+def any_sum(
+    channel: Channel, labels: Doubles, unit: float, fields: Doubles, noise: Doubles, common_cut: float = 0.0
 ) -> tuple[Doubles, Doubles]:
     """The general form of `sums.py`. It needs no derivative of the activation."""
     signs = cast(BalancedSum, channel.rule).output_weights
@@ -87,6 +87,8 @@ def _any_sum(
         reach = 1 + 2 * np.abs(fields[:, flat])
         rise[:, flat] = _LEAK * (values(fields[:, flat] + reach) - values(fields[:, flat] - reach))
         spread[flat] = np.linalg.norm(rise[:, flat], axis=0) + 1e-300
-    score, curvature = _one_field(labels * (signs @ (above + below)) / spread)
     rise /= spread
-    return rise * signs[:, None] * (score * labels), rise * rise * curvature
+    common = common_cut * rise.mean(axis=0)
+    kept = np.sqrt(1 - common * rise.sum(axis=0))
+    score, curvature = _one_field(labels * (signs @ (above + below)) / (spread * kept))
+    return (rise - common) * signs[:, None] * (score * labels / kept), rise * rise * curvature

@@ -23,12 +23,17 @@ _LARGEST_SCALE = 1e6
 
 
 class Sums(NamedTuple):
-    """The fields are multiplied by `scale` where that can change the output."""
+    """The fields are multiplied by `scale` where that can change the output.
+
+    The fields' noise has the covariance C = I − `common_cut` · aaᵀ/K, for output weights a. The scores come back
+    multiplied by C, since weights with that covariance move so.
+    """
 
     activation: int
     scale: float
     output_weights: Singles
     cost: int
+    common_cut: float = 0.0
 
     def evaluate(self, tile: Singles, number: int, labels: Lanes, firmness: float, shift: float) -> Lanes:
         K, signs, is_relu = tile.shape[1], self.output_weights, self.activation == _RELU
@@ -37,7 +42,7 @@ class Sums(NamedTuple):
         for unit in range(K if is_relu else 0):
             field = if_above(labels * signs[unit], 0.0, get(tile, CAVITY, unit) * get(tile, NOISE, unit), -math.inf)
             highest, chosen = at_least(field, highest), if_above(field, highest, unit, chosen)
-        output, mean, variance = filled(0.0), filled(0.0), filled(TINY)
+        output, mean, rises, squares = filled(0.0), filled(0.0), filled(0.0), filled(TINY)
         for unit in range(K):
             noise = self.scale * get(tile, NOISE, unit)
             field = get(tile, CAVITY, unit) * noise
@@ -47,18 +52,19 @@ class Sums(NamedTuple):
             rise = above - below
             if self.activation >= _TANH:
                 rise = rise + _LEAK * noise / (1.0 + field * field)
-            mean, variance = mean + signs[unit] * (above + below), variance + rise * rise
+            mean, rises, squares = mean + signs[unit] * (above + below), rises + rise, squares + rise * rise
             output = output + signs[unit] * _activate(self.activation, self.scale * get(tile, FIELD, unit), filled(0.0))
-            put(tile, SCORE, unit, signs[unit] * rise)
-        inverse = 1.0 / square_root(variance)
+            put(tile, SCORE, unit, rise)
+        common = self.common_cut / K * rises
+        inverse = 1.0 / square_root(squares - common * rises)
         z = labels * mean * inverse
         chance, _, slope, concavity = positive_side(z, soft_sign(z, firmness))
         score = slope / chance
-        curvature = score * score + concavity / chance
+        curvature, norm = score * score + concavity / chance, 1.0 / square_root(squares)
         for unit in range(K):
-            share = get(tile, SCORE, unit) * inverse
-            put(tile, SCORE, unit, share * labels * score + 1e-12)
-            put(tile, CURVATURE, unit, share * share * curvature)
+            rise = get(tile, SCORE, unit)
+            put(tile, SCORE, unit, signs[unit] * (rise - common) * inverse * labels * score + 1e-12)
+            put(tile, CURVATURE, unit, (rise * norm) * (rise * norm) * curvature)
         return if_above(labels * output, 0.0, 1.0, 0.0)
 
 

@@ -6,7 +6,8 @@ from capacitas.model.machines import Machine
 from capacitas.model.rules import BalancedSum, Product, Vote, sign_patterns
 from capacitas.training.certificates import GaveUp
 from capacitas.training.channels import compiled_channel
-from capacitas.training.channels.arrays import derivatives
+from capacitas.training.channels.arrays import any_sum
+from capacitas.training.channels.sums import Sums
 from capacitas.training.channels.supplied import Supplied
 from capacitas.training.kernels import tap as kernel
 from capacitas.training.kernels.channel import ROWS, specialised
@@ -60,13 +61,17 @@ class Tap:
         self.coordinates = coordinates = Whitened(problem) if can_whiten else Preconditioned(problem)
         self.tiles = tiled(coordinates)
         count, weights = len(self.tiles.patterns), len(self.tiles.weights)
-        self.settings = settings_for(machine, weights)
+        self.settings = settings_for(
+            machine, weights, coordinates.spread if isinstance(coordinates, Preconditioned) else 1.0
+        )
         metric = coordinates.metric.astype(np.float32)
         self.prior = Prior(metric, machine.weights == "positive", int(machine.bias), _common_mode(machine))
         has_zeros = not (machine.bias or all(view.block.any(axis=1).all() for view in problem.views))
         self.channel = compiled_channel(machine.channel, coordinates.unit, has_zeros=has_zeros) or Supplied(
             aligned_zeros(3, K, count * LANES)
         )
+        if isinstance(self.channel, Sums):
+            self.channel = self.channel._replace(common_cut=self.settings.noise_cut)
         shapes = (count, K, LANES), (K,), (K,), (K,), (2, K, LANES), (weights,), (ROWS, K, LANES)
         self.state = kernel.State(*(aligned_zeros(*shape) for shape in shapes))
 
@@ -108,8 +113,10 @@ class Tap:
         cavities = fields - settings[kernel.ONSAGER] * terms / scales
         if not np.isfinite(cavities).all():
             return False
-        at = derivatives(problem.machine.channel, problem.labels, unit)
-        channel.answers[:2, :, : tiles.size] = at(cavities, settings[kernel.NOISE_LEVEL] / scales)
+        noises, cut = settings[kernel.NOISE_LEVEL] / scales, self.settings.noise_cut
+        channel.answers[:2, :, : tiles.size] = any_sum(
+            problem.machine.channel, problem.labels, unit, cavities, noises, cut
+        )
         channel.answers[2, 0, : tiles.size] = counts and problem.machine.channel.is_right(
             fields.T * unit, problem.labels
         )
@@ -117,11 +124,12 @@ class Tap:
 
 
 def _common_mode(machine: Machine) -> Singles:
-    """Each unit's correlation with the output, at length 1; or less, if the rule is far from a weighted vote."""
+    """Each unit's correlation with the output, at length 1; or less, if the rule is far from a weighted vote.
+
+    It is zero for a sum of activations, whose channel cuts that mode itself.
+    """
     rule, K = machine.channel.rule, machine.hidden
-    if isinstance(rule, BalancedSum):
-        mode = rule.output_weights
-    elif isinstance(rule, Vote | Product):
+    if isinstance(rule, Vote | Product | BalancedSum):
         mode = np.full(K, float(isinstance(rule, Vote)))
     else:
         mode = machine.channel.sign_rule.outputs.astype(float) @ sign_patterns(K) / 2**K

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from capacitas.model.activations import Activation, activate
 from capacitas.model.machines import Machine
-from capacitas.model.rules import Majority, Product
+from capacitas.model.rules import Majority, Product, Vote
 from capacitas.training.kernels import tap as kernel
 from capacitas.training.kernels.tiles import Singles
 from capacitas.training.problem import Doubles
@@ -30,7 +31,8 @@ class Settings:
     onsager: tuple[float, float] = (1.0, 1.0)
     momentum: float = 0.0
     scale_gain: float = 0.01
-    common_cut: float = 0.0
+    common_cut: float = 0.0  # the share of the common mode that is taken off the gradient
+    noise_cut: float = 0.0  # for a sum of activations, the share that is taken off the noise, and so off the gradient
     adapts: bool = False  # whether the rate is in units of 1 / the largest curvature, and not of 1 / patterns
 
     def schedule(self, t: Doubles) -> Singles:
@@ -51,7 +53,7 @@ class Settings:
         return rows
 
 
-# For a margin or an activation, at any width.
+# For a margin, or for a tree with an activation.
 _WITH_LENGTHS = Settings(
     steps=3000,
     noise=(0.8, 0.003),
@@ -67,14 +69,56 @@ _WITH_LENGTHS = Settings(
 )
 
 
-def settings_for(machine: Machine, weights: int) -> Settings:
-    """Majorities and parities of real weights have rates of their own. Elsewhere the rate follows the curvature."""
-    if not machine.channel.is_scale_free:
-        return _WITH_LENGTHS
+def settings_for(machine: Machine, weights: int, spread: float = 1.0) -> Settings:
+    """Majorities and parities of real weights have rates of their own. Elsewhere the rate follows the curvature.
+
+    `spread` is that of the fields, which decides how linear an activation is.
+    """
+    if not machine.has_sign_units and not machine.is_tree:
+        return _for_shared_inputs(machine.hidden, weights / machine.hidden, _linear_share(machine.activation, spread))
     fitted = _by_width(machine, weights)
+    if not machine.channel.is_scale_free:
+        if machine.is_tree or machine.hidden < 3 or not isinstance(machine.channel.rule, Vote):
+            return _WITH_LENGTHS
+        # A full vote has its common mode with a margin too. The margin fixes each unit's scale.
+        return replace(fitted, adapts=True, rate=(2.8, 2.8), scale_gain=0.0)
     if isinstance(machine.channel.rule, Majority | Product) and machine.weights == "real":
         return fitted
     return replace(fitted, adapts=True, rate=(2.0, 2.5) if machine.is_tree else (2.8, 2.8))
+
+
+def _linear_share(activation: Activation, spread: float) -> float:
+    """(E f′)² / E f′² over Gaussian fields, with the slopes that the first noise sees."""
+    fields = np.linspace(-3, 3, 61)
+    chances = np.exp(-fields * fields / 2)
+    rises = activate(activation, (fields + 0.5) * spread) - activate(activation, (fields - 0.5) * spread)
+    if not 0 < (largest := np.abs(rises).max()) < math.inf:
+        return 0.0
+    rises /= largest
+    return float((chances @ rises) ** 2 / (chances @ rises**2 * chances.sum()))
+
+
+def _for_shared_inputs(K: int, n: float, linear_share: float) -> Settings:
+    """For K units with an activation, which all see the same n inputs.
+
+    Their linear parts add up to one perceptron, so the move of all units together has about K · share / (1 − share)
+    times the curvature of the others. The cut leaves only a few times. Their quadratic parts span only n²/2
+    dimensions, and so are stiff too once K passes n. That lowers the rate and the response to a pattern.
+    """
+    crowding = 1 + K / (2 * n)
+    root = math.sqrt(crowding)
+    # Keeping the units at length 1 leaks about 1/n of every move into the common mode, which must be able to undo it.
+    kept = 3 * crowding / K * max(1 / max(linear_share, 1e-9) - 1, 2 / n)
+    # Few units gain by the full Onsager term, and many by momentum in its place.
+    narrow = min(5 / K, 1.0) ** 2
+    return replace(
+        _WITH_LENGTHS,
+        noise=(0.8 / root, 0.003 / crowding),
+        rate=(1.5 / root, 2.5 / root),
+        onsager=(narrow / crowding, (0.65 + 0.4 * narrow) / crowding),
+        momentum=(1 - 0.2 / root) * (1 - 0.7 * narrow),
+        noise_cut=max(1 - kept, 0.0),
+    )
 
 
 def _by_width(machine: Machine, weights: int) -> Settings:
