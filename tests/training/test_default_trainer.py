@@ -47,15 +47,14 @@ def test_a_wide_vote_keeps_its_pace_with_a_margin():
 
 
 @pytest.mark.parametrize(
-    ("machine", "spreads", "load", "weaker"),
+    ("machine", "inputs", "load", "weaker"),
     [
-        (cp.Committee(8, wiring="full", activation="tanh"), np.geomspace(0.03, 3, 16), 1.0, "tap"),
-        (cp.Committee(4, wiring="full", activation="relu"), np.ones(30), 1.8, "l-bfgs"),
+        (cp.Committee(3, activation="erf", bias=True), 120, 2.0, "tap"),
+        (cp.Committee(4, wiring="full", activation="relu"), 30, 1.8, "l-bfgs"),
     ],
 )
-def test_the_default_stores_what_only_one_of_its_trainers_can(machine, spreads, load, weaker):
-    X, y = cp.random_patterns(machine, inputs=len(spreads), load=load)
-    X *= spreads
+def test_the_default_stores_what_only_one_of_its_trainers_can(machine, inputs, load, weaker):
+    X, y = cp.random_patterns(machine, inputs=inputs, load=load)
     assert stores(cp.train(machine, X, y, max_steps=1000), X, y)
     assert cp.train(machine, X, y, max_steps=1000, trainer=weaker).errors > 0
 

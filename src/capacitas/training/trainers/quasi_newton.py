@@ -1,7 +1,7 @@
 """L-BFGS on a squared hinge whose margin shrinks, for a committee with an activation. A step is one gradient.
 
-The units of a full machine can move together or against each other, and with a smooth activation the two differ
-greatly in curvature. TAP's one rate cannot suit both, while L-BFGS learns them.
+Biases, unequal inputs and many units on few inputs all spread the curvatures. TAP's one rate cannot suit them all,
+while L-BFGS learns them.
 """
 
 from contextlib import suppress

@@ -53,7 +53,7 @@ class Settings:
         return rows
 
 
-# For a margin, or for a tree with an activation.
+# For a margin or an activation.
 _WITH_LENGTHS = Settings(
     steps=3000,
     noise=(0.8, 0.003),
