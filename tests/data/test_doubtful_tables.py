@@ -92,6 +92,12 @@ def test_names_that_are_missing_spare_or_repeated():
     refused("no name is in both", "d.csv", label=saved(labels.assign(id=labels.id + ".png"), "y.csv") + ":cue")
 
 
+@pytest.mark.parametrize("top", ["# sample,cue", "Rat 4\nsample,cue"])
+def test_the_header_of_labels_may_be_a_comment_or_under_a_title(top):
+    written("y.csv", top, *(f"{WORDS[it]},{CUES[it]}" for it in ORDER))
+    assert read_patterns(saved(FRAME.assign(sample=WORDS)), label="y.csv:cue").labels.tolist() == CUES
+
+
 def test_two_columns_may_name_a_sample_together():
     keys = pd.DataFrame({"rat": list("ABC") * 4, "session_id": np.repeat([1, 2, 3, 4], 3)})
     saved(keys.assign(cue=CUES).iloc[ORDER], "y.csv")
@@ -218,7 +224,7 @@ def test_parquet_lists_of_numbers_as_text_are_not_passed_over():
 def test_a_long_table_is_not_one_input(trial, unit, names, name):
     wide = FRAME.set_axis(names, axis=1).assign(**{trial: range(12)}, cue=CUES)
     long = wide.melt([trial, "cue"], var_name=unit, value_name="rate").infer_objects()
-    for frame in (long, long.sample(30, random_state=0)):
+    for frame in (long, long.assign(time=long[trial] / 7), long.sample(30, random_state=0)):
         refused("looks long.*pivot.*--orientation rows", saved(frame, name), label="cue")
     assert len(read_patterns(name, label="cue", orientation="rows").patterns) == 30
 

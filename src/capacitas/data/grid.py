@@ -53,6 +53,8 @@ class Grid:
     set_aside: dict[int, str] = field(default_factory=dict)
     # Columns that may or may not be inputs, each with the reason. The user must say.
     doubtful: dict[int, str] = field(default_factory=dict)
+    # The rows' numbers under their heading, if the file keeps them in no column, as Parquet does a range.
+    index: Vector | None = None
     # By the name of the option: "label" or "groups".
     vectors: dict[str, Vector] = field(default_factory=dict)
     unused: list[Ignored] = field(default_factory=list)

@@ -19,7 +19,7 @@ _CAMEL_CASE_IDENTIFIER = re.compile(r".*[a-z](Id|ID)")
 # These name the samples only if no two rows are the same: trials may be counted anew in each session.
 _SAMPLE = re.compile(
     r"(row|trial|sample|subject|participant|patient|observation|obs|item|pattern|image|barcode)"
-    r"[ _.-]?(names?|no\.?|nr\.?|num|number|#|id|index)?|.*[ _.-]idx"
+    r"[ _.-]?(names?|no\.?|nr\.?|num|number|#|id|index)?|.*[ _.-]idx|(file_?)?name|file"
 )
 # What pandas, Dask, AnnData and R call an index without a name. The names of its further levels count only at the left.
 _INDEX = re.compile(r"unnamed: 0(\.\d+|_level_\d+)?|\.\.\.1|__index_level_\d+__|__null_dask_index__|_index")

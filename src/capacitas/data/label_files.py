@@ -15,7 +15,7 @@ from capacitas.data.cells import Notation, folded, is_word, looks_numeric, text_
 from capacitas.data.columns import Columns
 from capacitas.data.formats.readers import opened
 from capacitas.data.grid import Grid, Vector
-from capacitas.data.inputs import is_index, names_samples
+from capacitas.data.inputs import are_whole, is_index, names_samples
 from capacitas.data.limits import check_shape
 from capacitas.data.pairing import Names, links_between, matched
 from capacitas.data.request import WHITESPACE, Request
@@ -41,6 +41,7 @@ def labels_in_file(wanted: str, grid: Grid, others: Sequence[int], variables: Se
             values, theirs = _in_columns(*_columns(found, part, patterns), part)
         elif isinstance(found, Grid):
             values, theirs = _in_columns(found.columns, found.written, part)
+            theirs += _in_index(found)
         elif chosen := find_variable(found, part) if part else found[0] if len(found) == 1 else None:
             values = chosen.vector().values
             theirs = list(_in_variables([it for it in found if it is not chosen], len(values), None))
@@ -73,9 +74,16 @@ def _is_file(name: str) -> bool:
 def _in_grid(grid: Grid, others: Sequence[int], headings: set[str | None]) -> Iterator[Names]:
     columns = grid.columns
     shared = [column for column, name in enumerate(columns.names or ()) if name and folded(name) in headings]
-    for column in sorted({0, *others[:_MOST_NAMES], *shared[:_MOST_NAMES]}) if grid.may_have_index else ():
+    ends = (*range(len(columns))[:_MOST_NAMES], len(columns) - 1)
+    whole = [it for it in ends if are_whole(cells := grid.numbers[:, it]) and len(np.unique(cells)) == len(cells)]
+    yield from _in_index(grid)
+    for column in sorted({0, *whole, *others[:_MOST_NAMES], *shared[:_MOST_NAMES]}) if grid.may_have_index else ():
         heading = columns.heading(column) if columns.names else None
         yield Names(columns.described(column), heading, grid.cells(column), column, column not in others)
+
+
+def _in_index(grid: Grid) -> list[Names]:
+    return [Names("the index", *grid.index)] if grid.index else []
 
 
 def _in_variables(variables: Sequence[Variable], count: int, headings: set[str | None] | None) -> Iterator[Names]:
@@ -116,12 +124,12 @@ def _one_hot(columns: dict[int, NDArray[Any]]) -> dict[int, NDArray[Any]]:
 
 def _columns(table: Table, part: str, patterns: int) -> tuple[Columns, Callable[[int], NDArray[Any]]]:
     """The columns of a table that, unlike one of patterns, may have no numbers to show where its header ends."""
-    rows = _rows(table)
+    rows = _rows(table, part)
     if not rows:
         raise BadInputError("it has no rows")
     # With no numbers to show it, only their repeats tell "s1 go" and "s2 go" from labels of two words.
     if max(map(len, rows)) == 1 and " " in rows[-1][0]:
-        split = _rows(Table(table.lines.items(), WHITESPACE))
+        split = _rows(Table(table.lines.items(), WHITESPACE), part)
         names, labels = ({cells[at] for cells in split[1:]} for at in (0, -1))
         if len(names) == len(split) - 1 >= 2 * len(labels) and len(set(map(len, split[1:]))) == 1:
             rows = split
@@ -147,8 +155,16 @@ def _columns(table: Table, part: str, patterns: int) -> tuple[Columns, Callable[
     return numbered, cells.__getitem__
 
 
-def _rows(table: Table) -> list[list[str]]:
-    return [cells for _, cells in table.rows() if not f"{cells[0]} ".startswith("# ")]
+def _rows(table: Table, part: str) -> list[list[str]]:
+    """The rows but for comments, from the header that has the name `part`, which may be a comment or under a title."""
+    rows = [cells for _, cells in table.rows()]
+    is_name = not part.strip().isdecimal() and folded(part) not in ("", "first", "last")
+    for start, (first, *rest) in enumerate(rows[:20] if is_name else ()):
+        header = rest if first == "#" and table.delimiter == WHITESPACE else [first.removeprefix("# "), *rest]
+        if folded(part) in map(folded, header) and len(header) == len(rows[-1]):
+            rows = [header, *rows[start + 1 :]]
+            break
+    return [cells for cells in rows if not f"{cells[0]} ".startswith("# ")]
 
 
 def _is_headed(cells: NDArray[Any], column: int, patterns: int) -> bool:

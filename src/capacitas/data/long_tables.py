@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -28,29 +28,43 @@ def refuse_long(grid: Grid, inputs: Sequence[int], roles: Collection[int]) -> No
     A table of subjects by sessions has such names too. So there must be a single value, unless a heading such as
     `neuron` shows what is named.
     """
-    if len(inputs) > _MOST_VALUES + 3 or not grid.may_have_index:
+    if len(inputs) > _MOST_KEYS or not grid.may_have_index:
         return
     columns, rows = grid.columns, len(grid.rows)
-    discrete = [it for it in range(len(columns)) if it not in inputs or are_whole(grid.numbers[:, it])]
-    codes = {it: _codes(grid.cells(it)) for it in discrete[: 4 * _MOST_KEYS]}
-    keys = [it for it in codes if 2 <= codes[it].max() <= 0.75 * rows][:_MOST_KEYS]
+    seen = sorted({*inputs, *roles, *range(min(len(columns), 4 * _MOST_KEYS))})
+    codes = {it: _codes(grid.cells(it)) for it in seen}
+    levels = {it: int(codes[it].max()) for it in codes if it not in inputs or are_whole(grid.numbers[:, it])}
+    keys = [it for it in levels if 2 <= levels[it] <= 0.75 * rows][:_MOST_KEYS]
     named = [it for it in keys if _NAMES_INPUTS.fullmatch(folded(columns.heading(it)))]
-    for namer in (it for it in dict.fromkeys([*named, *keys[::-1]]) if it not in roles):
-        is_named, others = namer in named, [it for it in keys if it != namer]
-        for pattern in (*combinations(others, 1), *combinations(others, 2), ()):
-            values = [it for it in inputs if it != namer and it not in pattern]
-            if not 1 <= len(values) <= (_MOST_VALUES if is_named and pattern else 1):
-                continue
-            own = [codes[it] for it in pattern]
-            # Doses that are repeated for each label, or a truth table, are as regular, and are inputs.
-            is_design = namer in inputs and not is_named and (codes[namer].max() < 3 or set(pattern) & set(roles))
-            is_long = not is_design and _are_crossed([codes[namer], *own]) if pattern else is_named
-            if is_long and not (own and any(_count([*own, codes[it]]) > _count(own) for it in roles if it in codes)):
+
+    def values_beside(namer: int, pattern: tuple[int, ...]) -> list[int]:
+        """The columns of values, if `namer` may name the inputs and the columns `pattern` the patterns."""
+        values = [it for it in inputs if it != namer and it not in pattern]
+        if not pattern:
+            return values if namer in named and len(values) == 1 else []
+        # Doses that are repeated for each label, or a truth table, are as regular, and are inputs.
+        if namer in inputs and namer not in named and (levels[namer] < 3 or values[2:] or set(pattern) & set(roles)):
+            return []
+        own, room = [codes[it] for it in pattern], math.prod(levels[it] for it in (namer, *pattern))
+        # Most tables have equal keys within their first rows, which are quicker to sort.
+        ends = (min(4 * math.isqrt(room), rows), rows)
+        if not _would_collide(rows, room) or any(_count([it[:n] for it in (*own, codes[namer])]) < n for n in ends):
+            return []
+        # A pattern has one label, and may have other numbers of its own, such as a reaction time.
+        varying = {it for it in (*values, *roles) if _count([*own, codes[it]]) > _count(own)}
+        is_long = not varying & set(roles) and len(varying) <= (_MOST_VALUES if namer in named else 1)
+        return sorted(varying) if is_long else []
+
+    namers = [it for it in dict.fromkeys([*named, *keys[::-1]]) if it not in roles]
+    for size, namer in product((1, 2, 3, 0), namers):
+        for pattern in combinations([it for it in keys if it != namer], size):
+            if values := values_beside(namer, pattern):
+                word = columns.pattern_word
                 raise BadInputError(
                     f"the table looks long: {columns.described(namer)} seems to say which input the number in "
-                    f"{columns.described(values[-1])} is; pivot it to one {columns.pattern_word} for each pattern and "
-                    f"one {columns.word} for each input (pandas' pivot, R's pivot_wider), or give --orientation "
-                    f"{columns.pattern_word}s if each {columns.pattern_word} is a whole pattern"
+                    f"{columns.described(values[-1])} is; pivot it to one {word} for each pattern and one "
+                    f"{columns.word} for each input (pandas' pivot, R's pivot_wider), or give --orientation {word}s "
+                    f"if each {word} is a whole pattern"
                 )
 
 
@@ -62,13 +76,16 @@ def _codes(cells: NDArray[Any]) -> NDArray[np.intp]:
     return np.array([seen.setdefault(str(cell), len(seen) + 1) for cell in cells])
 
 
-def _are_crossed(codes: Sequence[NDArray[np.intp]]) -> bool:
-    """Whether no two rows have the same keys, although some would by chance."""
-    rows, room = len(codes[0]), math.prod(int(it.max()) for it in codes)
+def _would_collide(rows: int, room: int) -> bool:
+    """Whether the rows could all have different keys, with `room` for so many, but would hardly do so by chance."""
     if not rows <= room <= rows**2:
         return False
-    return np.log1p(-np.arange(rows) / room).sum() < math.log(_BY_CHANCE) and _count(codes) == rows
+    return bool(np.log1p(-np.arange(min(rows, 10**5)) / room).sum() < math.log(_BY_CHANCE))
 
 
 def _count(codes: Sequence[NDArray[np.intp]]) -> int:
-    return len(np.unique(np.ravel_multi_index(codes, [it.max() + 1 for it in codes])))
+    """The number of distinct rows in these columns."""
+    joint = codes[0]
+    for column in codes[1:]:
+        joint = _codes(joint * (column.max() + 1) + column)
+    return int(joint.max())

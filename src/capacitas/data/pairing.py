@@ -17,7 +17,7 @@ from capacitas.data.inputs import is_index, names_samples
 from capacitas.data.labels import class_key
 from capacitas.errors import BadInputError
 
-_REMEDY = "to pair the files by position, save the labels alone"
+_REMEDY = "to pair the files by position, save the labels alone as text"
 
 
 @dataclass
@@ -129,7 +129,7 @@ def _are_namesakes(our: Names, their: Names) -> bool:
     if not our.name:
         # The levels of an index go by their places.
         return our.column == their.column and not (our.counts_rows or their.counts_rows) and bool(our.distinct)
-    return _overlap(our, their) or (our.is_unique and not our.is_input and not our.are_numbers)
+    return _overlap(our, their) or (our.is_unique and not our.is_input and (our.is_identifier or not our.are_numbers))
 
 
 def _are_alike(our: Names, their: Names) -> bool:

@@ -147,14 +147,14 @@ def _joined(cells: Iterable[str], delimiter: str) -> str:
 def _likeliest_delimiter(lines: list[str]) -> str:
     """The one that leaves the largest share of cells as numbers, since 1,5;2,5 has commas too."""
     # What separates the entries of a list in a cell does not separate the cells.
-    lines = re.sub(r"[\[({][^\[\](){}\"]*[\])}]|\[[-+.,;\de ]*$", "0", "\n".join(lines), flags=re.MULTILINE).split("\n")
+    lines = re.sub(r"[\[({][^\[\](){}\"]*[\])}]|\[[-+.,;\de ]*$", "_", "\n".join(lines), flags=re.MULTILINE).split("\n")
 
-    def score(delimiter: str, lines: list[str]) -> tuple[float, int]:
+    def score(delimiter: str, lines: list[str]) -> tuple[float, int, int]:
         rows: list[list[str]] = [next(_reader([line], delimiter)) for line in lines]
         split = [cells for cells in rows if len(cells) > 1]
         numbers = sum(looks_numeric(cell) for cells in split for cell in cells)
         filled = sum(1 + (";" in cell) for cells in rows for cell in cells if not is_missing(cell))
-        return (numbers / max(filled, 1) if split else -1.0), numbers
+        return (numbers / max(filled, 1) if split else -1.0), numbers, len(split)
 
     def is_regular(delimiter: str) -> bool:
         """Whether it gives a header of words, and as many cells in every row, whatever else the cells contain."""
@@ -165,7 +165,8 @@ def _likeliest_delimiter(lines: list[str]) -> str:
     regular = list(filter(is_regular, "\t;,|"))
     scores = {delimiter: score(delimiter, lines) for delimiter in regular or "\t;,|"}
     best = max(scores, key=lambda delimiter: scores[delimiter][0])
-    share, numbers = score(WHITESPACE, [line.replace("\t", " ").strip() for line in lines])
+    share, numbers, split = score(WHITESPACE, [line.replace("\t", " ").strip() for line in lines])
     # Tabs are whitespace too, and splitting at every space would find one more number in "class 1".
     is_spaced = share > scores[best][0] and (best != "\t" or numbers > 2 * scores[best][1])
-    return WHITESPACE if is_spaced and not regular else best
+    # Spaces in a title alone show nothing.
+    return WHITESPACE if is_spaced and not regular and 2 * split > scores[best][2] else best
