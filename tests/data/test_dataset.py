@@ -78,4 +78,4 @@ def test_users_text_stays_text(labelled, capsys):
         r"5\%   \\",
     ]
     assert not any(command in table.latex() for command in ("\\input", "\\end\\par", "\r"))
-    assert "\x1b" not in table.text() + table.markdown()
+    assert "\x1b" not in table.text() + table.markdown() + table.html()

@@ -125,8 +125,8 @@ def _one_hot(columns: dict[int, NDArray[Any]]) -> dict[int, NDArray[Any]]:
 def _columns(table: Table, part: str, patterns: int) -> tuple[Columns, Callable[[int], NDArray[Any]]]:
     """The columns of a table that, unlike one of patterns, may have no numbers to show where its header ends."""
     rows = _rows(table, part)
-    if not rows:
-        raise BadInputError("it has no rows")
+    if len(rows) <= bool(part):
+        raise BadInputError("it has no rows of labels")
     # With no numbers to show it, only their repeats tell "s1 go" and "s2 go" from labels of two words.
     if max(map(len, rows)) == 1 and " " in rows[-1][0]:
         split = _rows(Table(table.lines.items(), WHITESPACE), part)

@@ -118,7 +118,7 @@ def matched(links: Sequence[Link], labels: NDArray[Any]) -> tuple[NDArray[Any], 
             f"and {by} with {_example(links, 1, 0)}; spell the names alike; {_REMEDY}"
         )
     places = np.array([rows.get(key, -1) for key in ours])
-    values = labels[places] if places.min() >= 0 else np.append(labels.astype(object), [None])[places]  # type: ignore[list-item]
+    values = labels[places] if places.min() >= 0 else np.append(labels.astype(object), [None])[places]
     spare = sum(key not in rows for key in theirs)
     return values, f"matched by the names in {by}" + (f", of which {spare:,} had no pattern" if spare else "")
 

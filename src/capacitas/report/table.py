@@ -59,14 +59,14 @@ class Table:
         """An HTML table, for notebooks."""
 
         def line(tag: str, cells: Iterable[str]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+            return "<tr>" + "".join(f"<{tag}>{_escaped(cell)}</{tag}>" for cell in cells) + "</tr>"
 
         body = "".join(line("td", row) for row in self.rows)
         footnotes = "".join(
-            f"<li>{html.escape(footnote)}</li>" for footnote in (self.warning, *self.footnotes, *self.hints) if footnote
+            f"<li>{_escaped(footnote)}</li>" for footnote in (self.warning, *self.footnotes, *self.hints) if footnote
         )
         return (
-            f"<table><caption>{html.escape(self.title)}</caption><thead>{line('th', self.header)}</thead>"
+            f"<table><caption>{_escaped(self.title)}</caption><thead>{line('th', self.header)}</thead>"
             f"<tbody>{body}</tbody></table><ul>{footnotes}</ul>"
         )
 
@@ -84,6 +84,10 @@ class Table:
         pdflatex sets it with no other package. Scripts that it lacks are spelt in ASCII, with a key in the comments.
         """
         return latex_of(self)
+
+
+def _escaped(text: str) -> str:
+    return html.escape(printable(text))
 
 
 def _width(cell: str) -> int:
