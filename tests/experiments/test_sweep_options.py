@@ -98,7 +98,8 @@ def test_a_store_of_format_2_opens_whole_and_resumes(tmp_path, monkeypatch):
     assert (len(trials), {it.machine for it in trials}) == (12, set(IN_FIXTURE))
     assert cp.recheck(path) == cp.Recheck(confirmed=sum(it.outcome == "stored" for it in trials)) != cp.Recheck()
     monkeypatch.delattr(workers, "run_job")
-    assert [sum(it.instances for it in cp.sweep(each, store=path, **TINY).points) for each in IN_FIXTURE] == [4] * 3
+    resumed = (cp.sweep(it.machine, trainer=it.trainer, store=path, **TINY) for it in trials[::4])
+    assert [sum(it.instances for it in found.points) for found in resumed] == [4] * 3
 
 
 def test_a_store_of_format_3_opens_whole_and_resumes(run, monkeypatch):
