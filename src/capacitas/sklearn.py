@@ -107,7 +107,8 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             This classifier, now fitted.
         """
         # A failure must not leave an earlier fit to predict.
-        self.__dict__.pop("fits_", None)
+        if hasattr(self, "fits_"):
+            delattr(self, "fits_")
         given: object = self.hidden
         if isinstance(given, Machine | list | tuple):
             raise BadInputError(

@@ -28,10 +28,12 @@ class Left:
 
 
 @pytest.mark.parametrize("stdout", [None, Left()])
-def test_a_closed_stdout_does_not_cost_the_plot(run, monkeypatch, stdout):
+def test_a_closed_stdout_costs_neither_the_plot_nor_the_network(run, monkeypatch, stdout):
     monkeypatch.setattr(sys, "stdout", stdout)
     assert main(["theory", "perceptron", "--method", "gardner", "--plot", "plot.svg"]) == 1
     assert "<svg" in Path("plot.svg").read_text()
+    assert main(["train", "perceptron", "--inputs", "4", "--load", "1", "--save", "net.npz"]) == 1
+    assert cp.load("net.npz").weights.shape == (1, 4)
 
 
 @posix

@@ -236,3 +236,9 @@ def test_regular_designs_are_not_long():
     assert read_patterns(saved(doses), label="y").columns == ("dose", "weight")
     bits = pd.DataFrame(np.indices([2] * 4).reshape(4, -1).T, columns=list("abcd"))
     assert read_patterns(saved(bits.assign(y=bits.a)), label="y").patterns.shape == (16, 4)
+
+
+def test_labels_are_matched_to_an_index_that_parquet_keeps_as_a_range():
+    pd.DataFrame({"a": [0.5, 1.5, -2.0]}, index=pd.RangeIndex(3, name="trial")).to_parquet("d.parquet")
+    pd.DataFrame({"trial": [2, 0, 1], "cue": ["c", "a", "b"]}).to_csv("y.csv", index=False)
+    assert read_patterns("d.parquet", label="y.csv:cue").labels.tolist() == ["a", "b", "c"]

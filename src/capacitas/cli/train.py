@@ -102,13 +102,19 @@ def train(
             report = file_report(fit, chosen_seed, dataset, positive).with_readings(
                 {dataset.source: dataset.assumptions()}
             )
-    output.write(report)
-    if save is not None:
-        try:
-            fit.save(save)
-        except BadInputError as failure:
-            # The name was good when it was checked, so its folder has changed during the run.
-            raise RunError(str(failure)) from failure
+    try:
+        output.write(report)
+    finally:
+        if save is not None:
+            _save(fit, save)
+
+
+def _save(fit: "cp.Fit", name: str) -> None:
+    try:
+        fit.save(name)
+    except BadInputError as failure:
+        # The name was good when it was checked, so its folder has changed during the run.
+        raise RunError(str(failure)) from failure
 
 
 def _refuse(reason: str, **options: object) -> None:

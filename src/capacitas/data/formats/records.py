@@ -47,7 +47,12 @@ def parquet(source: Source) -> Grid:
     table = file.read(use_threads=False)
     columns = [it for at, field in enumerate(table.schema) for it in _plain(field.name, field, table[at])]
     fields = ((name, _cells(name, column.to_pandas())) for name, column, _ in columns)
-    grid = grid_of_fields(fields, index=(table.schema.pandas_metadata or {}).get("index_columns", []))
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    grid = grid_of_fields(fields, index=index)
+    # pandas keeps an evenly spaced index only as its ends and step.
+    for it in index:
+        if isinstance(it, dict) and len(numbers := range(it["start"], it["stop"], it["step"])) == len(table):
+            grid.index = Vector(text_of(it["name"]), np.array(numbers))
     coded = {text_of(name): f"of the type {kind}" for name, _, kind in columns if kind}
     grid.set_aside |= {at: coded[name] for at, name in enumerate(grid.columns.names or ()) if name in coded}
     return grid
