@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import pickle
+from fractions import Fraction
 from pathlib import Path
 
 import applicability
@@ -74,8 +75,12 @@ def check_the_other_calls(machine):
             cp.probability(machine, inputs=10**7, patterns=50)
     if machine.hidden <= 10**6 and (machine.margin > 0 or machine.activation == "linear"):
         for result in cp.survey(machine, digits=8).results:
-            assert float(result.enclosure[0]) <= cp.capacity(machine, result.method).per_weight
-            assert float(result.enclosure[1]) >= cp.capacity(machine, result.method).per_weight
+            source = result.inherited_from or machine
+            weights = [
+                it.hidden if it.is_tree and machine.is_tree else it.weights_per_input for it in (source, machine)
+            ]
+            load = float(Fraction(repr(cp.capacity(source, result.method).per_weight)) * Fraction(*weights))
+            assert float(result.enclosure[0]) <= load <= float(result.enclosure[1])
     try:
         curve = cp.curve(machine, [0.1])
     except cp.NotApplicableError as refusal:

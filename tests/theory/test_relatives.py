@@ -198,8 +198,8 @@ def test_there_is_no_fallback_for_a_prediction(monkeypatch):
 
 
 def test_a_short_table_has_no_formula_that_is_not_the_capacity():
-    survey = cp.survey(cp.Committee(101))
+    survey = cp.survey(cp.Committee(3))
     assert not survey["dominant-cells"].is_impossible
-    assert printed_value(survey["lifted-rdt"]) in str(survey)
+    assert printed_value(survey["1rsb"]) in str(survey)
     assert printed_value(survey["dominant-cells"]) not in str(survey)
     assert printed_value(survey["dominant-cells"]) in survey.explain()
