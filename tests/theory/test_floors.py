@@ -84,7 +84,7 @@ def test_descent_lies_under_the_best_ceiling_and_is_not_trivial(machine, quick):
     assert 0.15 * ceiling.per_weight < found.per_weight < cp.capacity(machine).per_weight
     assert (found.standing, found.parameters["cost"] < 1) == ("lower-bound", True)
     assert found.per_weight <= found.parameters["policy_load"] / found.parameters["gamma"]
-    assert "evaluated by sampling" in found.notes[0]
+    assert "evaluated by sampling" in " ".join(found.notes)
 
 
 def test_descent_repeats_and_holds_with_a_bias(quick):

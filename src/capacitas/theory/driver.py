@@ -22,11 +22,15 @@ from capacitas.theory.bounds import gardner
 from capacitas.theory.floors import descent
 from capacitas.theory.method import Caveat, Method, Solution, Standing
 from capacitas.theory.registry import METHODS, method_named
-from capacitas.theory.results import FLOAT_ERROR, Capacity, Skipped, Survey, printed_value
+from capacitas.theory.results import Capacity, Skipped, Survey, printed_value
 
 MAX_DIGITS = 500
 # Past this, balls overestimate the committee's K-th powers so badly that the lifted integral stalls.
 MAX_ENCLOSED_HIDDEN = 10**7
+# A bound with a larger relative error, as from sampling, is moved outwards by it.
+_FLOAT_ERROR = 1e-10
+# A bound is inherited only if its gain can show in a table.
+_LEAST_GAIN = 1e-6
 
 _CEILINGS = tuple(method for method in METHODS.values() if method.standing.is_ceiling)
 _FLOORS = tuple(method for method in METHODS.values() if method.standing.is_floor)
@@ -323,11 +327,11 @@ def _best_bound(request: Request, machine: Machine, side: Standing) -> Capacity 
 
 
 def _best(results: Iterable[Capacity], side: Standing) -> Capacity | None:
-    """The exact value, or else the tightest on this `side`. To be inherited, a bound must gain more than rounding."""
+    """The exact value, or else the tightest on this `side`."""
 
     def looseness(result: Capacity) -> tuple[bool, float]:
         load = result.per_weight if side.is_ceiling else -result.per_weight
-        return result.standing == side, load + FLOAT_ERROR * abs(load) * bool(result.inherited_from)
+        return result.standing == side, load + _LEAST_GAIN * abs(load) * bool(result.inherited_from)
 
     return min((it for it in results if it.standing in (side, Standing.EXACT)), key=looseness, default=None)
 
@@ -367,9 +371,9 @@ def _scaled(result: Capacity, factor: Fraction, digits: int | None) -> Capacity:
 def _outwards(result: Capacity) -> Capacity:
     """A bound with its error put into the number. The method's own value then lies within twice that error."""
     shift = {Standing.UPPER_BOUND: result.error, Standing.LOWER_BOUND: -result.error}.get(result.standing, 0)
-    if not shift or result._slack:
+    if result.enclosure or abs(shift) <= _FLOAT_ERROR * result.per_weight:
         return result
-    return replace(result, per_weight=result.per_weight + shift, error=2 * result.error)
+    return replace(result, per_weight=result.per_weight + shift, error=2 * result.error, _includes_error=True)
 
 
 def is_above_ceiling(machine: Machine, load: Estimate) -> bool:

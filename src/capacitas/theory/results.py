@@ -11,9 +11,6 @@ from capacitas.result import Result
 from capacitas.text import rounded, with_error
 from capacitas.theory.method import Standing
 
-# A bound with a larger relative error, as from sampling, is moved outwards by it.
-FLOAT_ERROR = 1e-10
-
 
 @dataclass(frozen=True)
 class Capacity(Result):
@@ -91,6 +88,7 @@ class Capacity(Result):
     label_coding_level: float = field(default=0.5, repr=False)
     below_floor: bool = False
     inherited_from: Machine | None = None
+    _includes_error: bool = field(default=False, repr=False)
 
     def __float__(self) -> float:
         return float(self.per_weight)
@@ -106,8 +104,7 @@ class Capacity(Result):
     @property
     def _slack(self) -> float:
         """The error, unless the number already includes it."""
-        is_moved = self.standing != Standing.EXACT and not self.enclosure and self.error > FLOAT_ERROR * self.per_weight
-        return 0.0 if is_moved else self.error
+        return 0.0 if self._includes_error else self.error
 
     @property
     def credit(self) -> str:
