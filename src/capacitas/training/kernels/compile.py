@@ -1,6 +1,8 @@
 """How kernels are compiled: without the GIL, and cached on disk where that is possible."""
 
 import hashlib
+import pickle
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +22,7 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
 }
 HELPER_OPTIONS = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
-# The first and last releases whose private cache class `_quick_cache` was tested with. Others get numba's own.
+# The first and last releases with which the short cut in `_cache` was tested.
 _TESTED_NUMBA = (0, 62), (0, 68)
 
 
@@ -45,22 +47,34 @@ def _cache_key() -> str:
 _CACHE_KEY = _cache_key()
 
 
-def _quick_cache(function: Callable[..., Any]) -> Any:
-    """numba's disk cache, half a second quicker to load from, and harmless when the disk fails."""
+def _cache(function: Callable[..., Any]) -> Any:
+    """numba's disk cache, half a second quicker to load from, and harmless when a file is damaged or the disk fails."""
     from numba.core.caching import FunctionCache
+    from numba.core.serialize import dumps
 
-    class QuickCache(FunctionCache):  # type: ignore[misc]
+    class SafeCache(FunctionCache):  # type: ignore[misc]
         def load_overload(self, signature: Any, context: Any) -> Any:
-            # numba would first import all that it can compile, which kernels do not need.
             with suppress(Exception):
-                return self._load_overload(signature, context)
+                if _TESTED_NUMBA[0] <= numba.version_info.short <= _TESTED_NUMBA[1]:
+                    # numba would first import all that it can compile, which kernels do not need.
+                    return self._load_overload(signature, context)
+                return super().load_overload(signature, context)
             return None
 
         def save_overload(self, signature: Any, compiled: Any) -> None:
-            with suppress(OSError):
-                super().save_overload(signature, compiled)
+            with suppress(Exception):
+                try:
+                    super().save_overload(signature, compiled)
+                except Exception:  # numba reads the index before it writes it, so a damaged one has to be emptied.
+                    self.flush()
+                    super().save_overload(signature, compiled)
 
-    return QuickCache(function)
+    cache: Any = SafeCache(function)
+    # For zlib's checksum: damaged machine code would crash the process.
+    reduce, rebuild = cache._impl.reduce, cache._impl.rebuild
+    cache._impl.reduce = lambda compiled: zlib.compress(dumps(reduce(compiled)), 0)
+    cache._impl.rebuild = lambda context, data: rebuild(context, pickle.loads(zlib.decompress(data)))
+    return cache
 
 
 def helper(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -73,9 +87,7 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     # The cache's files are named after the function.
     function.__qualname__ += f"_{_CACHE_KEY}"
     compiled: Any = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # No folder for the cache can be written.
-        if _TESTED_NUMBA[0] <= numba.version_info.short <= _TESTED_NUMBA[1]:
-            compiled._cache = _quick_cache(function)
-        else:
-            compiled = numba.njit(cache=True, **_OPTIONS)(function)
+    # No folder for the cache can be written, or a new numba has moved its private parts.
+    with suppress(RuntimeError, ImportError, AttributeError):
+        compiled._cache = _cache(function)
     return cast(Callable[Arguments, Result], compiled)
