@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import capacitas as cp
-from capacitas.report import tables_of
 
 
 def test_the_saved_network_stores_the_seeded_patterns(run):
@@ -207,15 +206,9 @@ def test_save_does_not_overwrite_a_file_of_labels(run, tmp_path):
     assert np.load(labels)["y"].tolist() == [1, -1, 1]
 
 
-def test_an_unproved_verdict_says_so_in_every_format(run, tmp_path):
+def test_a_verdict_that_rests_on_rounding_is_withheld_in_every_format(run, tmp_path):
     # On one line as decimals, but not in float64.
     (tmp_path / "line.csv").write_text("a,b,y\n0.1,0.3,p\n0.2,0.6,q\n0.3,0.9,p\n")
-    line, caveat = "train perceptron line.csv --label y --bias --format ", "a relative change of 1e-14 in the data"
     for style in ("table", "latex", "csv", "json"):
-        shown = [it for it in run(line + style).out.splitlines() if not it.startswith("%")]
-        assert caveat in " ".join(shown)
-    document = json.loads(run(line + "json").out)
-    assert [document[name] for name in ("outcome", "certified", "tolerance")] == ["impossible", False, 1e-14]
-    assert json.loads(run(line + "json --certify").out)["outcome"] == "undecided"
-    fit = cp.train(cp.Perceptron(bias=True), [[0.1, 0.3], [0.2, 0.6], [0.3, 0.9]], [1, -1, 1])
-    assert caveat in tables_of(fit)[0].markdown()
+        shown = run(f"train perceptron line.csv --label y --bias --format {style}").out
+        assert ("undecided" in shown, "impossible" in shown) == (True, False)

@@ -6,11 +6,13 @@ import pickle
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import capacitas as cp
 from capacitas.numerics.rational import gordan_alternative
-from capacitas.training.exact import conflicts, proofs, separability
+from capacitas.training.driver import train_to_rounding
+from capacitas.training.exact import basis, conflicts, proofs, separability
 from capacitas.training.exact.rounding import surely_stored
 from capacitas.training.problem import Budget, UnitInputs
 
@@ -40,12 +42,9 @@ def checked(X, y, bias=True, **options):
     elif fit.outcome == "undecided":
         assert "singular to rounding" in fit.notes[0]
         assert is_separable(rows)
-    elif fit.certified:
-        assert not is_separable(rows[list(fit.conflicting)])
     else:
-        shares = np.array(list(map(Fraction, fit.certificate)))
-        assert 0 < fit.tolerance <= 1e-13
-        assert np.all(abs(shares @ rows) <= Fraction(fit.tolerance) * (shares @ abs(rows)))
+        assert fit.certified
+        assert not is_separable(rows[list(fit.conflicting)])
     return fit
 
 
@@ -79,9 +78,10 @@ def test_every_claim_holds_in_rational_arithmetic(kind):
         rng = np.random.default_rng(seed)
         X, certify = awkward(kind, rng), seed % 3 == 0
         fit = checked(X, rng.choice([-1, 1], len(X)), bias=seed % 4 > 0, certify=certify)
-        assert not fit.tolerance or (not certify and kind in ("near-duplicates", "low rank but for rounding"))
         outcomes.append(fit.outcome)
-    assert min(outcomes.count("stored"), outcomes.count("impossible")) > outcomes.count("undecided")
+    # Last digits make most patterns of the last kind separable, as `checked` has confirmed.
+    bar = 0 if kind == "low rank but for rounding" else outcomes.count("undecided")
+    assert min(outcomes.count("stored"), outcomes.count("impossible")) > bar
 
 
 @pytest.mark.parametrize("machine", [WITH_BIAS, cp.Committee(2, bias=True), cp.Parity(2, bias=True)], ids=repr)
@@ -140,6 +140,71 @@ def test_tuning_curves_are_decided_or_said_to_be_singular(stimuli):
         assert fit.certified or "singular to rounding" in fit.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("stimuli", "width", "outcome"), [(20, 0.2, "stored"), (24, 1, "undecided"), (60, 1, "impossible")]
+)
+def test_twenty_tuning_curves_are_impossible_only_if_no_exact_weights_store_them(stimuli, width, outcome):
+    X = np.exp(-((np.linspace(0, 1, stimuli)[:, None] - np.linspace(0, 1, 20)) ** 2) / (2 * width**2))
+    y = np.random.default_rng(1).choice([-1, 1], stimuli)
+    assert checked(X, y, bias=False).outcome == outcome
+    if outcome == "undecided":
+        fits = [cp.train(cp.Perceptron(margin=it), X, y, explain=False) for it in (1e-30, 1e-9)]
+        assert [fit.outcome for fit in fits] == ["undecided", "impossible"]
+
+
+def dependent(kind, rng, m, n):
+    real, counts = rng.normal(size=(m, n)), rng.poisson(2, (m, n))
+    one_hot = np.hstack([np.eye(5)[rng.integers(5, size=m)] for _ in range(n // 5)])
+    return {
+        "sums": np.column_stack([real, real[:, 0] + real[:, 1], real.mean(axis=1), 3 * real[:, 2]]),
+        "whole sums": np.column_stack([counts, counts @ rng.integers(-3, 4, (n, 4))]),
+        "one-hot": np.hstack([one_hot, real[:, :3]]),
+        "standardised one-hot": (one_hot - one_hot.mean(axis=0)) / one_hot.std(axis=0),
+        "low rank": real[:, :3] @ rng.normal(size=(3, n)),
+    }[kind]
+
+
+@pytest.mark.parametrize("kind", ["sums", "whole sums", "one-hot", "standardised one-hot", "low rank"])
+def test_dependent_inputs_are_proved_impossible_in_float64(kind, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = dependent(kind, rng, 600, 150), rng.choice([-1, 1], 600)
+    with monkeypatch.context() as patched:
+        patched.delattr("capacitas.training.exact.singular.decide_exactly")
+        fits = [cp.train(cp.Perceptron(bias=bias), X, y, explain=False) for bias in (False, True)]
+    assert [(fit.outcome, fit.certified) for fit in fits] == [("impossible", True)] * 2
+    assert np.abs(fits[1].certificate * y @ X).max() < 1e-12
+    for m in (12, 18, 24, 36):
+        checked(dependent(kind, rng, 99, 10)[:m], y[:m])
+
+
+def test_a_last_digit_in_one_entry_keeps_a_column_from_being_dropped():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(1, 9, (60, 4)) * 1.0, rng.choice([-1, 1], 60)
+    X[:, 3] = X[:, 0] + X[:, 1]
+    assert basis.well_conditioned(X / 16).shape == (60, 3)
+    X[:, 3] += y * 2.0**-49
+    assert basis.well_conditioned(X / 32).shape == (60, 4)
+    assert checked(X, y).outcome != "impossible"
+
+
+def test_a_product_that_cancels_is_right_to_six_roundings():
+    rng = np.random.default_rng(0)
+    rows = rng.uniform(-1, 1, (40, 6)) * 2.0 ** -rng.integers(0, 200, (40, 6)) / 8
+    factors = np.rint(rng.uniform(-1, 1, (6, 3)) * 2.0**56)
+    factors[5, 0], rows[0] = 2.0**56, 0
+    rows[:, 5] = -(rows[:, :5] @ factors[:5, 0]) / 2.0**56
+    as_fractions = np.frompyfunc(Fraction, 1, 1)
+    exact = as_fractions(rows) @ as_fractions(factors)
+    assert np.all(abs(as_fractions(basis.product(rows, factors)) - exact) <= abs(exact) * Fraction(6, 2**53))
+
+
+@pytest.mark.parametrize("table", [list, pd.DataFrame])
+def test_integers_that_are_rounded_beside_fractions_are_not_called_impossible(table):
+    fits = [cp.train(WITH_BIAS, table([[17 * 10**17 + it, 0.5] for it in own]), [1, -1]) for own in ((0, 3), (0, 0))]
+    assert [fit.outcome for fit in fits] == ["undecided", "impossible"]
+    assert "Subtract its offset" in fits[0].notes[0]
+
+
 @pytest.mark.parametrize("kind", ["real", "whole", "decimal"])
 def test_a_conflict_is_proved_only_if_it_is_one(kind):
     rng = np.random.default_rng(0)
@@ -156,13 +221,34 @@ def test_a_conflict_is_proved_only_if_it_is_one(kind):
     assert proved > 3
 
 
-def test_a_search_on_decimals_says_what_it_has_proved():
+@pytest.mark.parametrize("kind", ["tenths", "sums"])
+def test_a_search_on_rounded_data_gives_only_true_conflicts(kind):
     machine, rng = cp.Parity(2, bias=True), np.random.default_rng(0)
-    X, y = rng.integers(-9, 10, (30, 4)), rng.choice([-1, 1], 30)
-    whole, tenths = (cp.train(machine, it, y, trainer="exact", explain=False) for it in (X, X / 10))
-    assert (whole.outcome, whole.certified, whole.tolerance) == ("impossible", True, 0)
-    assert (tenths.outcome, tenths.certified, 0 < tenths.tolerance < 1e-12) == ("impossible", False, True)
-    assert cp.train(machine, X / 10, y, trainer="exact", certify=True, explain=False).outcome == "undecided"
+    X, y = rng.integers(-9, 10, (30, 4)) / 10, rng.choice([-1, 1], 30)
+    if kind == "sums":
+        X = rng.normal(size=(30, 3))
+        X[:, 1] = X[:, 0] + 0.7
+    fit = cp.train(machine, X, y, trainer="exact", explain=False)
+    assert (fit.outcome, fit.certified) == ("impossible", True)
+    for unit, patterns, signs in set(fit.certificate):
+        assert not is_separable(signed(X[list(patterns), machine.blocks(X.shape[1])[unit]], signs, True))
+    # No first unit's signs avoid every conflict, given that they fix the second's.
+    chosen, conflicts = [{}], list(fit.certificate)
+    for pattern in fit.conflicting:
+        chosen = [own | {pattern: sign} for own in chosen for sign in (1, -1)]
+        for unit, patterns, signs in (it for it in conflicts if max(it.patterns) == pattern):
+            wanted = np.array(signs) * y[list(patterns)] ** unit
+            chosen = [own for own in chosen if abs(wanted @ [own[it] for it in patterns]) < len(patterns)]
+    assert not chosen
+
+
+@pytest.mark.parametrize("machine", [WITH_BIAS, cp.Committee(3, wiring="full", bias=True)], ids=repr)
+def test_only_a_measurement_ignores_the_last_digits(machine):
+    along = np.random.default_rng(0).random(2 * machine.hidden + 1)
+    X, y = np.outer(np.sort(along), [1, 0.3]), (-1.0) ** np.arange(len(along))
+    fit = cp.train(machine, X, y, trainer="exact", explain=False)
+    assert (fit.outcome, "singular to rounding" in fit.notes[0]) == ("undecided", True)
+    assert train_to_rounding(machine, X, y, seed=0, trainer="exact", max_steps=999)[0] == "impossible"
 
 
 @pytest.mark.parametrize("height", [1e-3, 1e-9, 1e-15, 1e-20])
@@ -182,6 +268,13 @@ def test_a_sure_field_has_its_sign_in_every_order_of_summation():
             assert all(min(a + b + c + d, (a + b) + (c + d)) > 0 for a, b, c, d in itertools.permutations(x * w))
             sure += 1
     assert sure > 100
+
+
+def test_labels_in_another_order_than_the_rows_are_refused():
+    frame, labels = pd.DataFrame(TIMES), pd.Series(EARLY)
+    assert cp.train(WITH_BIAS, frame, labels).outcome == "stored"
+    with pytest.raises(cp.BadInputError, match="different orders"):
+        cp.train(WITH_BIAS, frame, labels[::-1])
 
 
 def test_a_contradiction_is_named_by_its_rows_in_the_file(run, tmp_path):

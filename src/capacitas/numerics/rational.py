@@ -18,6 +18,10 @@ def _whole_columns(rows: NDArray[Any]) -> tuple[list[list[int]], list[Fraction]]
     """The columns of `rows` as integers with no common factor, and what each was multiplied by."""
     columns, scales = [], []
     for column in rows.T.tolist():
+        if (whole := list(map(int, column))) == column and math.gcd(*whole) == 1:
+            columns.append(whole)
+            scales.append(Fraction(1))
+            continue
         ratios = [value.as_integer_ratio() for value in column]
         scale = math.lcm(*(denominator for _, denominator in ratios))
         whole = [numerator * (scale // denominator) for numerator, denominator in ratios]
@@ -37,14 +41,32 @@ def _independent_columns(matrix: fmpz_mat) -> list[int]:
     return pivots
 
 
-def gordan_certificate(rows: NDArray[Any], guess: Doubles) -> list[Fraction] | None:
+def spans_last_column(rows: NDArray[Any]) -> bool:
+    """Whether the last column is exactly a combination of the others, and these are independent."""
+    n = rows.shape[1]
+    if len(_independent_columns(fmpz_mat(_whole_columns(rows[: n + 8])[0]))) == n:
+        return False  # A few rows usually show it.
+    *others, last = _whole_columns(rows)[0]
+    matrix = fmpz_mat(others)
+    needed = _independent_columns(matrix)
+    if len(needed) < len(others):
+        return False
+    square = fmpz_mat([[column[row] for column in others] for row in needed])
+    solution: Any = square.solve(_column([last[row] for row in needed]))
+    shares, denominator = solution.numer_denom()
+    return bool(matrix.transpose() * shares == _column(last) * denominator)
+
+
+def gordan_certificate(rows: NDArray[Any], guess: Doubles, most_rank: float = math.inf) -> list[Fraction] | None:
     """Nonnegative weights, not all zero, whose combination of `rows` is exactly zero; None if none is found.
 
-    The first rows that span the rest are solved for. The others keep their weights from `guess`.
+    The first rows that span the rest, up to `most_rank`, are solved for. The others keep their weights from `guess`.
     """
     columns, _ = _whole_columns(rows)
     equations = fmpz_mat(columns)
     pivots = _independent_columns(equations)
+    if len(pivots) > most_rank or len(pivots) == len(rows):
+        return None
     (weights,), _ = _whole_columns(guess[:, None])
     for pivot in pivots:
         weights[pivot] = 0

@@ -32,13 +32,7 @@ def tables(fit: Fit) -> list[Table]:
     """One row."""
     header = ["outcome", "errors", "patterns", "inputs", "load", "trainer", "steps"]
     row = [fit.outcome, fit.errors, fit.patterns, fit.inputs, rounded(fit.load), fit.trainer, fit.steps]
-    meaning = _MEANINGS[fit.outcome]
-    if fit.tolerance:
-        # In a cell, since Markdown has no footnotes.
-        header.append("holds only up to")
-        row.append(f"a relative change of {fit.tolerance:g} in the data")
-        meaning = "no weights store these patterns, unless by their last digits."
-    footnotes = [f"{fit.outcome}: {meaning}"]
+    footnotes = [f"{fit.outcome}: {_MEANINGS[fit.outcome]}"]
     if fit.machine.margin:
         footnotes.append("Each pattern counts as right only with the margin.")
     if fit.certified:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from capacitas.training.problem import Doubles, Indices, Problem
 
 SINGULAR_ADVICE = (
-    "Subtract large offsets from the inputs (before taking any powers), drop nearly dependent inputs or keep only "
-    "the leading principal components, and merge nearly equal patterns; or ask for a margin above 0."
+    "Subtract large offsets from the inputs (before taking any powers), scale decimals to whole numbers, drop nearly "
+    "dependent inputs or keep only the leading principal components, and merge nearly equal patterns; "
+    "or ask for a margin above 0."
 )
 
 
@@ -162,11 +163,10 @@ def _subject(noun: str, numbers: Sequence[int]) -> str:
 
 @dataclass(frozen=True)
 class Impossible:
-    """A built-in trainer's verdict. It is proved, or holds up to a relative change of the data by `tolerance`."""
+    """A built-in trainer's verdict. It is proved for the patterns as they are."""
 
     certificate: Certificate
     note: str
-    tolerance: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,12 +13,14 @@ from capacitas.checks import checked_seed, one_of, positive_number, whole_number
 from capacitas.errors import BadInputError
 from capacitas.model import memory
 from capacitas.model.arrays import (
+    check_paired,
     checked_array,
     checked_labels,
     checked_patterns,
     is_sparse,
     one_against_rest,
     real_array,
+    unwrapped,
 )
 from capacitas.model.machines import Machine, require_machine
 from capacitas.training.best import Best
@@ -88,8 +91,8 @@ def train(
     max_seconds : float, optional
         The most time that it may take. This includes compiling a trainer on its first use.
     certify : bool, default False
-        Whether to try harder for a proof, and to say `impossible` only with one. Otherwise the verdict on nearly
-        singular data may hold only up to a small change of the data, which `Fit.tolerance` states.
+        Whether to raise the limits on exact arithmetic, which may decide nearly singular data that are otherwise
+        `undecided`. An `impossible` is proved either way.
     explain : bool, optional
         Whether a run that fails goes on to look for weights with few errors. By default it does, but only briefly
         on Gaussian patterns with random labels. If True, it always looks in full, and also cuts a single unit's
@@ -135,18 +138,62 @@ def train(
     started = time.perf_counter()
     require_machine(machine)
     X = _patterns_for(machine, trainer, patterns)
-    m, n = X.shape
+    m = X.shape[0]
+    check_paired("labels", patterns, labels)
     y = checked_labels(labels, m) if positive is None else one_against_rest(labels, positive, m)
-    # A stream of its own, since users often draw their patterns with the same seed.
-    rng = np.random.default_rng([checked_seed(seed), 1])
-    budget = _budget(max_steps, max_seconds)
+    rng, budget = _generator(seed), _budget(max_steps, max_seconds)
     explain = None if explain is None else yes_or_no("explain", explain)
     wishes = yes_or_no("certify", certify), bool(explain), yes_or_no("give_up", give_up)
-    problem = Problem(machine, X, _read_only(y), rng, budget, *wishes)
+    fit = _run(Problem(machine, X, _read_only(y), rng, budget, *wishes), trainer, explain, started)
+    if fit.outcome == Outcome.IMPOSSIBLE and (column := _rounded_input(patterns, X, fit)) is not None:
+        note = (
+            f"Input {column} (counted from 0) holds integers that were rounded to float64 to join the other inputs, "
+            "and only the rounded patterns are proved impossible. Subtract its offset first, or make it float64."
+        )
+        return replace(fit, outcome=Outcome.UNDECIDED, certified=False, certificate=None, notes=(note,))
+    return fit
+
+
+def _rounded_input(patterns: Any, X: Any, fit: Fit) -> int | None:
+    """An input that lost digits in a conflicting pattern when a list or frame of mixed types became one array."""
+    if is_sparse(X) or X.dtype != np.float64 or not _may_mix_types(patterns) or max(X.max(), -X.min()) < 2.0**53:
+        return None
+    given = patterns.astype(object) if hasattr(patterns, "iloc") else unwrapped("patterns", patterns)
+    cells = np.asarray(given, dtype=object)
+    for row in fit.conflicting:
+        for column in np.flatnonzero(np.abs(X[row]) >= 2.0**53).tolist():
+            if int(cells[row, column]) != int(X[row, column]):
+                return int(column)
+    return None
+
+
+def _may_mix_types(patterns: Any) -> bool:
+    return isinstance(patterns, list | tuple) or hasattr(patterns, "iloc") or getattr(patterns, "dtype", None) == "O"
+
+
+def train_to_rounding(
+    machine: Machine, patterns: NDArray[Any], labels: Doubles, *, seed: int, trainer: str | None, max_steps: int
+) -> tuple[Outcome, int, int]:
+    """The outcome, errors and steps of a measurement's trial, in whose patterns the last digits mean nothing.
+
+    So patterns that only those digits could store count as impossible, which proves nothing about them as they are.
+    """
+    X, rng, budget = _patterns_for(machine, trainer, patterns), _generator(seed), _budget(max_steps, None)
+    fit = _run(Problem(machine, X, _read_only(labels), rng, budget, to_rounding=True), trainer, False, 0.0)
+    return fit.outcome, fit.errors, fit.steps
+
+
+def _generator(seed: int) -> np.random.Generator:
+    """A stream of its own, since users often draw their patterns with the same seed."""
+    return np.random.default_rng([checked_seed(seed), 1])
+
+
+def _run(problem: Problem, trainer: str | OwnTrainer | None, explain: bool | None, started: float) -> Fit:
+    machine, (m, n) = problem.machine, problem.patterns.shape
     if callable(trainer):
         name = getattr(trainer, "__name__", type(trainer).__name__)
         return _judge(problem, name, partial(_own_findings, trainer), explain, started)
-    name = best_trainer(machine, *X.shape) if trainer is None else one_of("trainer", trainer, TRAINERS)
+    name = best_trainer(machine, m, n) if trainer is None else one_of("trainer", trainer, TRAINERS)
 
     def run() -> Fit:
         with np.errstate(all="ignore"):  # Whatever overflows fails the recheck.
@@ -154,7 +201,7 @@ def train(
 
     # A small linear program compiles nothing and is never long in LAPACK, and a thread would slow it noticeably.
     is_quick = name == "exact" and machine.is_convex and m * n <= 10**6
-    return run() if is_quick else interruptibly(run, budget.cancel)
+    return run() if is_quick else interruptibly(run, problem.budget.cancel)
 
 
 def takes_sparse(machine: Machine, trainer: object) -> bool:
@@ -235,7 +282,7 @@ def _judge(problem: Problem, name: str, trainer: Trainer, explain: bool | None, 
     if errors == 0:
         outcome, verdict, notes = Outcome.STORED, None, [] if proves_storage(problem.machine) else [_UNPROVED]
     elif verdict:
-        outcome, notes = Outcome.IMPOSSIBLE, [verdict.note, *_caveats(problem, verdict)]
+        outcome, notes = Outcome.IMPOSSIBLE, [verdict.note, *_caveats(problem)]
     else:
         outcome, notes = Outcome.UNDECIDED, notes if problem.budget.allows() else [*notes, "The budget was spent."]
     if contradiction and contradiction.least_errors > 1:
@@ -248,10 +295,9 @@ def _judge(problem: Problem, name: str, trainer: Trainer, explain: bool | None, 
         trainer=name,
         steps=problem.budget.steps,
         seconds=time.perf_counter() - started,
-        certified=not verdict.tolerance if verdict else errors == 0 and proves_storage(problem.machine),
+        certified=verdict is not None or (errors == 0 and proves_storage(problem.machine)),
         certificate=verdict.certificate if verdict else None,
         notes=tuple(notes),
-        tolerance=verdict.tolerance if verdict else 0.0,
     )
 
 
@@ -268,13 +314,7 @@ def _follow(findings: Findings, best: Best) -> tuple[Impossible | None, list[str
     return None, list(dict.fromkeys(notes))
 
 
-def _caveats(problem: Problem, verdict: Impossible) -> Iterator[str]:
-    if verdict.tolerance:
-        yield (
-            f"This is not proved. It holds only up to a relative change of {verdict.tolerance:g} in the data: "
-            "whatever the weights, they fail on some patterns that close to these. "
-            "With certify, the outcome is a proved one or undecided."
-        )
+def _caveats(problem: Problem) -> Iterator[str]:
     X = problem.patterns
     if X.dtype.kind == "f" and any(view.centred is not view for view in problem.views):
         low, high = np.hstack([view.extremes for view in problem.views])

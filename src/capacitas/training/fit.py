@@ -21,7 +21,7 @@ class Outcome(StrEnum):
     STORED : "stored"
         Weights were found that give every pattern its label.
     IMPOSSIBLE : "impossible"
-        No such weights exist, and a certificate shows it.
+        No such weights exist, and a certificate proves it for the patterns as they were given.
     UNDECIDED : "undecided"
         The budget ran out, or rounding stood in the way. This is never evidence that storing is impossible.
 
@@ -55,8 +55,8 @@ class Fit(Result):
     biases : ndarray of shape (hidden,)
         Its biases, which are zero for a machine without any.
     certified : bool
-        Whether the verdict is proved, with all rounding errors accounted for. `stored` always is, except with tanh,
-        erf or an activation of your own.
+        Whether the verdict is proved, with all rounding errors accounted for. `impossible` always is. So is
+        `stored`, except with tanh, erf or an activation of your own.
     certificate : ndarray, Refutation, Enumeration or None
         The evidence for `impossible`. For a perceptron with real weights and no margin, it is an array of
         coefficients, 0 or more, under which the patterns times their labels add up to zero. docs/verdicts.md
@@ -64,7 +64,7 @@ class Fit(Result):
     conflicting : tuple of int
         The patterns, counted from 0, that the certificate uses. They alone are already impossible to store.
     tolerance : float
-        Usually 0. An `impossible` that is not `certified` holds only up to this relative change of the data.
+        Always 0: a verdict holds for the data exactly as they were given.
     machine : Machine
         The machine that was trained.
     patterns, inputs : int

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -288,6 +288,8 @@ class Problem:
     certify: bool = False
     explain: bool = False
     give_up: bool = False
+    # Only for `driver.train_to_rounding`.
+    to_rounding: bool = field(default=False, repr=False)
 
     @cached_property
     def blocks(self) -> list[slice]:

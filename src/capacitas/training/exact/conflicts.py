@@ -1,50 +1,37 @@
-"""From a search that found no way out to a verdict: its conflicts were found in float64, and each needs a proof."""
-
-from collections.abc import Iterator
+"""The conflicts of a search were found in float64, and each needs a proof."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from capacitas.training.certificates import SINGULAR_ADVICE, GaveUp, Impossible, Refutation
 from capacitas.training.exact import proofs
+from capacitas.training.exact.basis import well_conditioned
 from capacitas.training.kernels import conflicts as kernel
 from capacitas.training.problem import Doubles, Problem, UnitInputs
 
 Literals = NDArray[np.int16]
 
-# Some seconds' worth.
-MAX_RATIONAL_CONFLICTS = 10_000
-_LARGEST_TOLERANCE = 1e-9
 _CONFLICTS_PER_CALL = 10_000
-_ONLY_TO_ROUNDING = GaveUp(
-    "The search found no weights, but one of its conflicts holds only up to rounding: "
-    f"the data are singular to rounding. {SINGULAR_ADVICE}"
-)
+_LAST_DIGITS = 5e-10
 
 
-def verdict(problem: Problem, views: list[UnitInputs], table: Literals) -> Iterator[Impossible | GaveUp]:
-    """`table` has a row for each conflict, as in `Refutation`, but on the rows of the `views`, with any axes.
+def culprits(problem: Problem, views: list[UnitInputs], table: Literals) -> list[int] | None:
+    """Patterns without which no conflict is false: none if all are proved, and None if the budget ends first.
 
-    Nothing is yielded if a proof outlasts the budget.
+    `table` has a row for each conflict, as in `Refutation`, but on the rows of the `views`, with any axes.
     """
-    tolerance = 0.0
+    m, found = len(problem.labels), set[int]()
     for place, view in enumerate(views):
         left = _unproved(view.centred, table[(table[:, 0] == place) | (len(views) == 1), 1:])
-        holds = _holds_exactly(problem, view, left) if problem.certify or len(left) <= MAX_RATIONAL_CONFLICTS else None
-        if holds:
-            continue
-        if problem.certify or (holds is False and not proofs.looks_rounded(view)):
-            if holds is False:
-                yield _ONLY_TO_ROUNDING
-            return
-        tolerance = max(tolerance, _tolerance(view.centred, left))
-    if tolerance > _LARGEST_TOLERANCE:
-        yield _ONLY_TO_ROUNDING
-    else:
-        if len(problem.labels) < views[0].shape[0]:
-            table[:, 1:] *= np.abs(table[:, 1:]) <= len(problem.labels)
-        note = f"A complete search ran into {len(table):,} conflicts and found no way out."
-        yield Impossible(Refutation(table), note, tolerance)
+        if problem.to_rounding and len(left) and proofs.looks_rounded(view):
+            left = left[~_nearly_hold(view.centred.balanced_rows(slice(None))[0], left)]
+        counts = np.bincount(np.abs(left).ravel())[1:]
+        for own in left:
+            if not problem.budget.allows():
+                return None
+            rows = np.abs(own[own != 0]).astype(np.intp) - 1
+            if found.isdisjoint(rows.tolist()) and not _holds(view.exact_rows(rows, np.sign(own[own != 0]))):
+                found.add(int(max(rows[rows < m], key=counts.__getitem__)))
+    return sorted(found)
 
 
 def _unproved(view: UnitInputs, literals: Literals) -> Literals:
@@ -54,11 +41,11 @@ def _unproved(view: UnitInputs, literals: Literals) -> Literals:
     left = _not_proved_on(rows, are_whole, literals)
     if not len(left):
         return left
-    # Scales far from 1, or inputs that only repeat others, may have stood in the way.
+    # Scales far from 1, or dependent inputs, may have stood in the way.
     with proofs.underflows() as underflowed:
-        rows = rows if are_whole else view.balanced_rows(slice(None))[0]
+        rows = view.balanced_rows(slice(None))[0]
     if view.fits_float64 and not underflowed:
-        left = _not_proved_on(proofs.distinct_columns(rows), are_whole, left)
+        left = _not_proved_on(rows if (better := well_conditioned(rows)) is None else better, False, left)
     return np.unique(np.sort(left, axis=1), axis=0)
 
 
@@ -71,32 +58,25 @@ def _not_proved_on(rows: Doubles, are_whole: bool, literals: Literals) -> Litera
     return literals[~proved]
 
 
-def _holds_exactly(problem: Problem, view: UnitInputs, literals: Literals) -> bool | None:
-    """None if the budget ends first."""
-    for own in literals:
-        from capacitas.numerics.rational import gordan_alternative, gordan_certificate
-
-        if not problem.budget.allows():
-            return None
-        signed = view.exact_rows(np.abs(own[own != 0]).astype(np.intp) - 1, np.sign(own[own != 0]).astype(float))
-        if gordan_certificate(signed, np.ones(len(signed))) is None:
-            found = gordan_alternative(signed, lambda: True)
-            if found is None or found[0]:
-                return False
-    return True
-
-
-def _tolerance(view: UnitInputs, literals: Literals) -> float:
-    """The relative change of the data up to which all these conflicts hold."""
-    with proofs.underflows() as underflowed:
-        rows = view.balanced_rows(slice(None))[0]
-    counts, worst = np.count_nonzero(literals, axis=1), np.inf if underflowed else 0.0
+def _nearly_hold(rows: Doubles, literals: Literals) -> NDArray[np.bool_]:
+    """Which conflicts hold for entries that differ from these in their last digits."""
+    counts, hold = np.count_nonzero(literals, axis=1), np.zeros(len(literals), dtype=np.bool_)
     for count in np.unique(counts):
-        alike = literals[counts == count]
-        alike = alike[alike != 0].reshape(-1, count)
+        alike = np.flatnonzero(counts == count)
         for some in np.split(alike, range(_CONFLICTS_PER_CALL, len(alike), _CONFLICTS_PER_CALL)):
-            signed = rows[np.abs(some) - 1] * np.sign(some)[:, :, None]
+            own = literals[some][literals[some] != 0].reshape(-1, count)
+            signed = rows[np.abs(own) - 1] * np.sign(own)[:, :, None]
             sizes = np.abs(signed).max(axis=1, keepdims=True)
-            duals = np.abs(np.linalg.svd(signed / np.where(sizes > 0, sizes, 1))[0][:, :, -1])
-            worst = max(worst, proofs.tolerance(signed, duals))
-    return worst
+            duals = np.abs(np.linalg.svd(signed / np.where(sizes > 0, sizes, 1))[0][:, None, :, -1])
+            hold[some] = (np.abs(duals @ signed) <= _LAST_DIGITS * (duals @ np.abs(signed))).all(axis=(1, 2))
+    return hold
+
+
+def _holds(signed: NDArray[np.object_]) -> bool:
+    """Whether these rows have a Gordan certificate, in rational arithmetic."""
+    from capacitas.numerics.rational import gordan_alternative, gordan_certificate
+
+    if gordan_certificate(signed, np.ones(len(signed))) is not None:
+        return True
+    found = gordan_alternative(signed, lambda: True)
+    return found is not None and not found[0]

@@ -34,7 +34,10 @@ def enumerate_weights(problem: Problem) -> Findings:
             used = failed_at + 1
             yield last[0]
     if is_in_doubt:
-        yield GaveUp("No choice of weights is sure to store the patterns, but rounding leaves some in doubt.")
+        yield GaveUp(
+            "No choice of weights is sure to store the patterns, but rounding leaves some in doubt. "
+            "Scale decimals to whole numbers, which add exactly, or ask for a slightly different margin."
+        )
     else:
         note = f"Each of the {2**bits:,} choices of weights fails on one of the first {used:,} patterns."
         yield Impossible(Enumeration(2**bits, tuple(range(used))), note)

@@ -27,14 +27,12 @@ BACKWARD_ERROR = 2e-14
 class Answer:
     """The best `weights` seen. Either they separate, or the `certificate` is λ, or nothing was decided.
 
-    A `tolerance` above 0 is the relative change of the data up to which an unproved λ holds. `barely_separable`
-    patterns are separable in exact arithmetic, but no weights were found that show it in float64.
+    `barely_separable` patterns are separable in exact arithmetic, but no weights were found that show it in float64.
     """
 
     weights: Doubles
     separates: bool = False
     certificate: Doubles | None = None
-    tolerance: float = 0.0
     barely_separable: bool = False
 
 

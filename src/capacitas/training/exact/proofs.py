@@ -1,6 +1,5 @@
-"""Proofs in float64 that an exact Gordan certificate lies near a computed one, and what holds without one."""
+"""Proofs in float64 that an exact Gordan certificate lies near a computed one."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,15 +20,17 @@ def underflows() -> Iterator[list[str]]:
         yield seen
 
 
-def proves(A: Doubles, duals: Doubles, *, is_exact: bool) -> bool:
+def proves(A: Doubles, duals: Doubles, *, is_exact: bool, quickly: bool = False) -> bool:
     """Whether the rows that `duals` weigh surely have a Gordan certificate.
 
-    No entry is above 1 in size. Unless `is_exact`, each may have been rounded once.
+    No entry is above 1 in size. Unless `is_exact`, each may be off by 6 roundings.
     """
     support = np.flatnonzero(duals)
     rows, weights = A if len(support) == len(A) else A[support], duals[support] / duals.max()
-    if _by_cholesky(rows, weights):
-        return True
+    if np.abs(weights @ rows).max() > 1e-8 * weights.sum():
+        return False
+    if (is_proved := _by_cholesky(rows, weights)) or quickly:
+        return is_proved
     rows = distinct_columns(rows) if is_exact else rows
     m, n = rows.shape
     if not 0 < n < m:
@@ -74,18 +75,6 @@ def distinct_columns(rows: Doubles) -> Doubles:
             key = column / (mantissas[0] if is_constant else np.sign(mantissas[0])) + 0.0
             kept[key.tobytes()] = place
     return rows[:, list(kept.values())]
-
-
-def tolerance(rows: Doubles, duals: Doubles) -> float:
-    """A power of ten such that changing the entries by that much, relatively, lets `duals` cancel them exactly.
-
-    Both may be stacks, of shapes (..., patterns, inputs) and (..., patterns).
-    """
-    residuals, sizes = (np.einsum("...i,...ij->...j", duals, it) for it in (rows, np.abs(rows)))
-    shares = np.divide(np.abs(residuals), sizes, out=np.zeros_like(sizes), where=sizes > 0)
-    # A bias cannot change. Dividing its change out of the pattern doubles that of the other entries.
-    change = 2.001 * (shares.max() + (rows.shape[-2] + 2) * 2.0**-53)
-    return float(f"1e{math.ceil(math.log10(change))}")
 
 
 def looks_rounded(view: UnitInputs) -> bool:

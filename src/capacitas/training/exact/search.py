@@ -1,13 +1,15 @@
 """The complete search of a small machine of sign units: its arrays, its budget and its verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from capacitas.model.rules import Product, Quorum
-from capacitas.training.certificates import SINGULAR_ADVICE, GaveUp, Impossible
+from capacitas.training.certificates import SINGULAR_ADVICE, GaveUp, Impossible, Refutation
 from capacitas.training.exact import separability
-from capacitas.training.exact.conflicts import verdict
+from capacitas.training.exact.basis import well_conditioned
+from capacitas.training.exact.conflicts import Literals, culprits
 from capacitas.training.exact.positive import WithAxes
 from capacitas.training.exact.sign_patterns import prime_implicants
 from capacitas.training.kernels import search as kernel
@@ -21,11 +23,48 @@ _STEPS_PER_CALL = 100
 _MOST_LEVELS = 1000
 # Reading this many implicants for each pattern takes about as long as the rest of a node.
 _IMPLICANTS_PER_NODE = 100
+_BARELY_STORED = GaveUp(
+    "The data are singular to rounding: the search found weights, but their fields do not stand out from the "
+    f"rounding errors of float64. {SINGULAR_ADVICE}"
+)
+_ONLY_TO_ROUNDING = GaveUp(
+    "The data are singular to rounding: the search found no weights, but some of its conflicts are false in the "
+    f"last digits of the patterns. {SINGULAR_ADVICE}"
+)
 
 
 def search(problem: Problem) -> Iterator[Doubles | Impossible | GaveUp | None]:
-    """Yield None at each pause, and at the end weights or a verdict."""
-    units, budget = _Units(problem), problem.budget
+    """Yield None at each pause, and at the end weights or a verdict.
+
+    A conflict can be false by the last digits of the patterns, as when decimals lie on a line. The search is then
+    repeated: with dependent inputs magnified, or else without some patterns. What refutes the rest refutes them all.
+    """
+    part, kept, units = problem, np.arange(len(problem.labels)), _Units(problem)
+    while (table := (yield from _explore(part, units, is_whole=part is problem))) is not None:
+        if (false := culprits(part, units.views, table)) is None:
+            return
+        if not false:
+            # Axes are left out.
+            numbers = np.zeros(units.rows.shape[1] + 1, dtype=np.int16)
+            numbers[1 : len(kept) + 1] = kept + 1
+            table[:, 1:] = np.sign(table[:, 1:]) * numbers[np.abs(table[:, 1:])]
+            note = f"A complete search ran into {len(table):,} conflicts and found no way out."
+            yield Impossible(Refutation(table), note)
+            return
+        before, units = units, _Units(part, magnified=True)
+        if units.rank <= before.rank:
+            if not len(kept := np.delete(kept, false)):
+                yield _ONLY_TO_ROUNDING
+                return
+            part = replace(problem, patterns=problem.patterns[kept], labels=problem.labels[kept])
+            units = _Units(part, magnified=True)
+
+
+def _explore(
+    problem: Problem, units: "_Units", *, is_whole: bool
+) -> Generator[Doubles | GaveUp | None, None, Literals | None]:
+    """One search. Returns its conflicts, if they leave no way out."""
+    budget = problem.budget
     state = _start(problem, units)
     nodes = max(NODES_PER_STEP // (1 + len(state.implicants) // _IMPLICANTS_PER_NODE), 1)
     scratch = np.empty((_STEPS_PER_CALL * nodes, state.rows.shape[2] + 2), dtype=np.int16)
@@ -40,34 +79,37 @@ def search(problem: Problem) -> Iterator[Doubles | Impossible | GaveUp | None]:
         yield None
 
     if status == kernel.REFUTED:
-        yield from verdict(problem, units.views, np.concatenate(conflicts))
-        return
+        return np.concatenate(conflicts)
     found = state.states[state.progress[kernel.LEVEL], :, WEIGHTS]
-    yield units.restore(found)
+    if not units.magnified:
+        yield units.restore(found)
     if status == kernel.FOUND:
         yield units.with_signs(np.einsum("kid,kd->ki", state.rows, found))
-        yield GaveUp(
-            "The data are singular to rounding: the search found weights, but their fields do not stand out from the "
-            f"rounding errors of float64. {SINGULAR_ADVICE}"
-        )
+        yield _BARELY_STORED if is_whole else _ONLY_TO_ROUNDING
     elif status != kernel.PAUSED:
-        yield GaveUp("The search stopped: these patterns are too nearly degenerate, or need too deep a search.")
+        yield GaveUp(
+            f"The search stopped: these patterns need too deep a search, or are nearly degenerate. {SINGULAR_ADVICE}"
+        )
     elif size >= MAX_CERTIFICATE_BYTES:
         yield GaveUp(f"The search stopped: its certificate passed {MAX_CERTIFICATE_BYTES // 2**20} MiB.")
+    return None
 
 
 class _Units:
     """The `views` that are searched, with the axes for positive weights, and their whitened `rows` of length 1.
 
     Each row is multiplied by its `folded` sign. For a vote in one layer that is the label, and otherwise 1.
+    If `magnified`, the rows also have the directions that only the last digits hold, and cannot be restored.
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, *, magnified: bool = False) -> None:
+        self.magnified = magnified
         self._problem, self.is_vote = problem, isinstance(problem.machine.channel.rule, Quorum)
         self._extended = list(map(WithAxes, problem.views)) if problem.machine.weights == "positive" else []
         self.views = [it.view for it in self._extended] or problem.views
         self._places = [problem.view_of(unit) for unit in range(problem.machine.hidden)]
-        self._transforms, whitened = zip(*map(_whitened, self.views), strict=True)
+        self._transforms, whitened = zip(*(_whitened(it, magnified) for it in self.views), strict=True)
+        self.rank = sum(own.shape[1] for own in whitened)
         height, width = np.max([own.shape for own in whitened], axis=0)
         self.folded = np.ones(height, dtype=np.int16)
         if self.is_vote:
@@ -86,7 +128,7 @@ class _Units:
 
     def with_signs(self, fields: Doubles) -> Doubles:
         """Weights that give each unit the signs of its fields on `rows`, chosen with rounding in mind."""
-        units, rigour = [], separability.Rigour.ENTRYWISE
+        units, rigour = [], separability.Rigour.PROVED
         for own, view in zip(fields, (self.views[place] for place in self._places), strict=True):
             # Of a vote, only the right signs matter.
             needed = np.flatnonzero((own if self.is_vote else np.abs(own)) > kernel.SURE_FIELD)
@@ -102,10 +144,12 @@ class _Units:
         return self._problem.assemble(units)
 
 
-def _whitened(view: UnitInputs) -> tuple[Doubles, Doubles]:
+def _whitened(view: UnitInputs, magnified: bool) -> tuple[Doubles, Doubles]:
     """The transform that makes the balanced rows uncorrelated, and the rows after it, at length 1."""
-    rows = with_length(view.centred.balanced_rows(slice(None))[0], 1)
-    transform = whitening(lambda: [rows], view.shape, TOLERANCE)
+    rows = view.centred.balanced_rows(slice(None))[0]
+    better = well_conditioned(rows) if magnified else None
+    rows = with_length(rows if better is None else better, 1)
+    transform = whitening(lambda: [rows], (len(rows), rows.shape[1]), TOLERANCE)
     return transform, with_length(rows @ transform, 1)
 
 

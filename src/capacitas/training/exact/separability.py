@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from capacitas.model.arrays import row_chunks
-from capacitas.training.exact import gordan, nearest_point, proofs
+from capacitas.training.exact import basis, gordan, nearest_point, proofs
 from capacitas.training.exact.gordan import Answer
 from capacitas.training.exact.narrow import narrow_rows
 from capacitas.training.exact.rounding import surely_stored
@@ -25,11 +25,15 @@ MOST_CUT = 2000
 class Rigour(Enum):
     """How far a verdict of "impossible" is taken."""
 
-    # For patterns that were themselves computed: exact for rows that differ by rounding, and never in rationals.
+    # These two are for a measurement, whose patterns were themselves computed, so that their last digits mean nothing.
+    # Exact for rows that differ by rounding, and never in rationals.
     ROWWISE = auto()
-    # Proved where that is quick, and otherwise exact for entries that differ by the answer's `tolerance`.
+    # Exact for entries that differ by rounding.
     ENTRYWISE = auto()
+    # Exact for the patterns as they are.
     PROVED = auto()
+    # The same, with higher limits on exact arithmetic.
+    PATIENT = auto()
 
 
 def decide(
@@ -101,7 +105,7 @@ def _sure(view: UnitInputs, labels: Doubles, which: Indices, weights: Doubles) -
 
 
 def _on_few_patterns(view: UnitInputs, labels: Doubles, answer: Answer, budget: Budget, rigour: Rigour) -> Answer:
-    """The answer with λ on at most one pattern more than there are inputs, if such a one is found and is as sure.
+    """The answer with λ on at most one pattern more than there are inputs, if such a one is found and proved.
 
     The interior point spreads λ over all the patterns that can take part. An active-set method ends on a vertex.
     """
@@ -118,9 +122,9 @@ def _on_few_patterns(view: UnitInputs, labels: Doubles, answer: Answer, budget: 
         return answer
     few = support[vertex > _NEGLIGIBLE]
     found = _decide_some(view, labels, few, budget, rigour) if len(few) else answer
-    if found is answer or found.certificate is None or found.tolerance > answer.tolerance:
+    if found is answer or found.certificate is None:
         return answer
-    return replace(answer, certificate=_spread(found.certificate, few, len(labels)), tolerance=found.tolerance)
+    return replace(answer, certificate=_spread(found.certificate, few, len(labels)))
 
 
 def _spread(duals: Doubles, which: Indices, patterns: int) -> Doubles:
@@ -177,22 +181,33 @@ def _in_full(view: UnitInputs, labels: Doubles, which: Indices, budget: Budget, 
     certificate = None if duals is None else duals * (row_scales / row_scales.max())
     if rigour == Rigour.ROWWISE:
         return Answer(weights, certificate=certificate)
-    if duals is not None and not underflowed and proofs.proves(A, duals, is_exact=centred.fits_float64):
+    duals, is_exact = None if underflowed else duals, centred.fits_float64 and not underflowed
+    has_basis = is_exact and rigour != Rigour.ENTRYWISE and not rough.separates
+    if duals is not None and proofs.proves(A, duals, is_exact=is_exact, quickly=has_basis):
         return Answer(weights, certificate=certificate)
+    exact = basis.decide(A, duals, row_scales, budget) if has_basis else Answer(weights)
+    is_separable = rough.separates or exact.barely_separable
+    if has_basis and exact.certificate is None and not is_separable and view.intercept is None:
+        # Centred columns can add up to a tiny constant, which a bias lays bare. A certificate with one holds without.
+        with_bias = np.column_stack([A, labels[which] * row_scales / row_scales.max()])
+        exact = basis.decide(with_bias, None, row_scales, budget)
+    if exact.certificate is not None:
+        return replace(exact, weights=weights)
 
-    from capacitas.training.exact.singular import decide_exactly
+    from capacitas.training.exact import singular
 
-    exact = decide_exactly(view, labels, which, A, duals, row_scales, budget, patient=rigour == Rigour.PROVED)
+    may_round = rigour == Rigour.ENTRYWISE and duals is not None
+    if may_round and not singular.is_small(A.shape, singular.EXACT_LIMITS[0]):
+        return Answer(weights, certificate=certificate)
+    hint, patient = None if is_separable else rough.certificate, rigour == Rigour.PATIENT
+    exact = singular.decide_exactly(view, labels, which, A, hint, row_scales, budget, patient=patient)
     if exact.separates:
         return exact
     if exact.certificate is not None:
         return replace(exact, weights=weights)
-    undecided = Answer(weights, barely_separable=rough.separates or exact.barely_separable)
-    if duals is None or underflowed or rigour == Rigour.PROVED:
-        return undecided
-    if exact.barely_separable and not proofs.looks_rounded(view):
-        return undecided
-    return replace(undecided, certificate=certificate, tolerance=proofs.tolerance(A, duals))
+    if may_round and (not exact.barely_separable or proofs.looks_rounded(view)):
+        return Answer(weights, certificate=certificate)
+    return Answer(weights, barely_separable=is_separable or exact.barely_separable)
 
 
 def _balanced(view: UnitInputs, labels: Doubles, which: Indices, rigour: Rigour) -> tuple[Doubles, Doubles]:

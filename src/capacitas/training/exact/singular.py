@@ -1,7 +1,7 @@
 """One unit's verdict on patterns that are singular to rounding, where float64 alone proves nothing.
 
 A change of basis changes no verdict. Carried out exactly, it can magnify what the last digits of the patterns hold
-until float64 sees it. The simplex method in rational arithmetic is the last resort.
+until float64 sees it. Integers reach further in that than `basis.py`. The rational simplex is the last resort.
 """
 
 import math
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from capacitas.model import memory
 from capacitas.numerics import rational
 from capacitas.training.exact import gordan, proofs
 from capacitas.training.exact.gordan import Answer
@@ -20,7 +21,9 @@ from capacitas.training.problem import Budget, Doubles, Indices, UnitInputs
 
 # The largest rank and number of entries, by default and for a patient caller. Exact entries grow with the rank.
 EXACT_LIMITS = (200, 250_000), (500, 10**6)
+SOLVING_LIMITS = (1000, 10**7), (2000, 3 * 10**7)
 SIMPLEX_LIMITS = (30, 20_000), (150, 10**6)
+_BYTES_PER_ENTRY = 150
 _MOST_ROUNDS = 4
 _MOST_WHITENINGS = 12
 _WELL_CONDITIONED = 1e3
@@ -44,17 +47,19 @@ def decide_exactly(
     `A` holds them signed and balanced by `row_scales`, and `duals` nearly cancel its rows.
     """
     nothing = np.zeros(A.shape[1])
-    # Whole numbers have few digits, so one exact solution is quick.
-    limits = EXACT_LIMITS[patient or not proofs.looks_rounded(view)]
-    if duals is not None and _is_small((int(np.count_nonzero(duals)), len(nothing)), limits):
-        certificate = _solved(view, labels, which, A, duals, duals * (row_scales / row_scales.max()))
+    most_rank, most_entries = SOLVING_LIMITS[patient]
+    # Whole numbers have fewer digits, and the time grows with the digits and the cube of the rank.
+    most_rank //= 2 if proofs.looks_rounded(view) else 1
+    entries = 0 if duals is None else int(np.count_nonzero(duals)) * len(nothing)
+    if duals is not None and entries <= most_entries and memory.fits(_BYTES_PER_ENTRY * entries):
+        certificate = _solved(view, labels, which, A, duals, duals * (row_scales / row_scales.max()), most_rank)
         if certificate is not None:
             return Answer(nothing, certificate=certificate)
-    if not (_is_small(A.shape, EXACT_LIMITS[patient]) and budget.allows()):
+    if not (is_small(A.shape, EXACT_LIMITS[patient]) and budget.allows()):
         return Answer(nothing)
     signed = view.exact_rows(which, labels[which])
     answer = _preconditioned(view, labels, which, signed, A, budget) if signed.any() else None
-    if (answer is None or answer.barely_separable) and _is_small(A.shape, SIMPLEX_LIMITS[patient and not answer]):
+    if (answer is None or answer.barely_separable) and is_small(A.shape, SIMPLEX_LIMITS[patient and not answer]):
         verdict = rational.gordan_alternative(signed, budget.take)
         if verdict is not None:
             separates, vector = verdict[0], _floats(verdict[1])
@@ -62,17 +67,17 @@ def decide_exactly(
     return answer or Answer(nothing)
 
 
-def _is_small(shape: tuple[int, ...], limits: tuple[int, int]) -> bool:
+def is_small(shape: tuple[int, ...], limits: tuple[int, int]) -> bool:
     return min(shape) <= limits[0] and math.prod(shape) <= limits[1]
 
 
 def _solved(
-    view: UnitInputs, labels: Doubles, which: Indices, A: Doubles, duals: Doubles, guess: Doubles
+    view: UnitInputs, labels: Doubles, which: Indices, A: Doubles, duals: Doubles, guess: Doubles, most_rank: int
 ) -> Doubles | None:
     """An exact λ near the `guess`, which is `duals` for the rows as they were before scaling."""
     support = np.flatnonzero(duals)
     order = support[proofs.leading_rows(A[support], duals[support])]
-    exact = rational.gordan_certificate(view.exact_rows(which[order], labels[which[order]]), guess[order])
+    exact = rational.gordan_certificate(view.exact_rows(which[order], labels[which[order]]), guess[order], most_rank)
     if exact is None:
         return None
     certificate = np.zeros(len(which))
@@ -108,7 +113,7 @@ def _preconditioned(
             continue
         guess = np.ldexp(duals, exponents[duals > 0].min() - np.where(duals > 0, exponents, exponents.max()))
         is_proved = product.has_every_column and proofs.proves(B, duals, is_exact=False)
-        if (certificate := guess if is_proved else _solved(view, labels, which, B, duals, guess)) is not None:
+        if (certificate := guess if is_proved else _solved(view, labels, which, B, duals, guess, len(B))) is not None:
             return Answer(np.zeros(A.shape[1]), certificate=certificate)
         row_weights = duals / duals.max() + _WEAKEST
     return None

@@ -160,10 +160,12 @@ class MarginProblem:
         if certificate is None:
             # A margin so small that it is lost in the squares above: Gordan's alternative may still settle it.
             decider = positive if self.is_positive else separability
-            plain = decider.decide(view, labels, budget, separability.Rigour.ENTRYWISE)
-            if plain.separates and count_sure(view, labels, plain.weights, self.margin) == m:
-                return Answer(plain.weights / (lengths(plain.weights[None, :n])[0] or 1.0), separates=True)
-            certificate = self._proved(plain.certificate) if plain.tolerance else plain.certificate
+            certificate = self._proved(decider.decide(view, labels, budget, separability.Rigour.ROWWISE).certificate)
+            if certificate is None:
+                plain = decider.decide(view, labels, budget, separability.Rigour.PROVED)
+                if plain.separates and count_sure(view, labels, plain.weights, self.margin) == m:
+                    return Answer(plain.weights / (lengths(plain.weights[None, :n])[0] or 1.0), separates=True)
+                certificate = plain.certificate
         elif few:
             certificate = self._cut(duals, certificate)
         return Answer(best, certificate=certificate)

@@ -18,11 +18,14 @@ _BARELY_SEPARABLE = GaveUp(
     "The data are singular to rounding: the patterns are separable in exact arithmetic, but no weights were found "
     f"whose fields stand out from the rounding errors of float64. {SINGULAR_ADVICE}"
 )
-_ON_THE_BORDER = GaveUp(
+_ON_THE_BORDER = (
     "The data are singular to rounding: the patterns lie within rounding of the border between separable and not, "
     f"or their inputs are dependent, and exact arithmetic did not decide within its limits. {SINGULAR_ADVICE}"
 )
-_MARGIN_ON_THE_BORDER = GaveUp("The widest margin of these patterns is within rounding of the one asked for.")
+_MARGIN_ON_THE_BORDER = GaveUp(
+    "The widest margin of these patterns is within rounding of the one asked for. Ask for a slightly larger or "
+    "smaller one, and subtract any large offsets from the inputs."
+)
 
 
 def decide(problem: Problem) -> Findings:
@@ -66,7 +69,7 @@ def _decider(problem: Problem) -> Iterator[Doubles | Impossible | GaveUp | None]
 def _unit_by_unit(problem: Problem) -> Findings:
     answers = [_one_unit(problem, view) for view in problem.views]
     yield problem.assemble([answers[problem.view_of(unit)].weights for unit in range(problem.machine.hidden)])
-    for unit, answer in sorted(enumerate(answers), key=lambda it: (it[1].certificate is None, it[1].tolerance)):
+    for unit, answer in sorted(enumerate(answers), key=lambda it: it[1].certificate is None):
         yield from _failure(problem, unit, answer)
 
 
@@ -77,7 +80,8 @@ def _one_unit(problem: Problem, view: UnitInputs) -> "Answer":
     if margin:
         asked = widest_margin.MarginProblem(view, problem.labels, margin, is_positive)
         return asked.decide(problem.budget, few=problem.explain)
-    rigour = separability.Rigour.PROVED if problem.certify else separability.Rigour.ENTRYWISE
+    rigour = separability.Rigour.PATIENT if problem.certify else separability.Rigour.PROVED
+    rigour = separability.Rigour.ENTRYWISE if problem.to_rounding else rigour
     decider = positive if is_positive else separability
     return decider.decide(view, problem.labels, problem.budget, rigour, few=problem.explain)
 
@@ -85,11 +89,12 @@ def _one_unit(problem: Problem, view: UnitInputs) -> "Answer":
 def _failure(problem: Problem, unit: int, answer: "Answer") -> Findings:
     if answer.certificate is not None:
         certificate = answer.certificate if problem.machine.margin else from_gordan(problem, unit, answer.certificate)
-        yield Impossible(certificate, _meaning(problem, unit, answer), answer.tolerance)
+        yield Impossible(certificate, _meaning(problem, unit, answer))
     elif answer.barely_separable:
         yield _BARELY_SEPARABLE
     elif not answer.separates and problem.budget.allows():
-        yield _MARGIN_ON_THE_BORDER if problem.machine.margin else _ON_THE_BORDER
+        patience = "" if problem.certify else " The option certify raises the limits."
+        yield _MARGIN_ON_THE_BORDER if problem.machine.margin else GaveUp(_ON_THE_BORDER + patience)
 
 
 def _meaning(problem: Problem, unit: int, answer: "Answer") -> str:
@@ -102,8 +107,6 @@ def _meaning(problem: Problem, unit: int, answer: "Answer") -> str:
             claim += f" on the inputs of unit {unit} (counted from 0)"
     else:
         claim = "has no positive entry" if is_positive else "is zero"
-    if answer.barely_separable:
-        claim += " but for rounding. The data are singular to rounding: their last digits alone separate them"
     return f"A convex combination of {np.count_nonzero(answer.certificate):,} patterns, each times its label, {claim}."
 
 
