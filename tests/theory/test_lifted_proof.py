@@ -10,6 +10,7 @@ from scipy import optimize, special, stats
 
 import capacitas as cp
 from capacitas.numerics.gaussian import sobol_points
+from capacitas.theory.bounds import lifted_rdt
 from capacitas.theory.channels import laws
 
 FIELDS = special.ndtri(sobol_points(8, 2**14, 0))
@@ -47,7 +48,6 @@ def test_equal_scales_are_not_the_best_at_a_large_margin_or_for_eight_quadratic_
     [
         (cp.Committee(9, margin=0.1), lambda w: math.log(2 * w), 4.003, 3.401),
         (cp.Committee(8, activation="quadratic"), math.log1p, 3.815, 3.498),
-        (cp.BooleanMachine(3, "01110001"), math.log1p, 3.6593, 3.4546),
     ],
 )
 def test_past_the_proof_the_formula_is_a_prediction(machine, entropy, proved, predicted):
@@ -58,6 +58,12 @@ def test_past_the_proof_the_formula_is_a_prediction(machine, entropy, proved, pr
     assert bound.per_weight == pytest.approx(entropy(w) / laws.law_of(machine).rate(w).value, rel=1e-12)
     assert w == 1 or entropy is not math.log1p
     assert f"{formula.per_weight:.5g}" in " ".join(bound.notes)
+
+
+def test_a_disguised_majority_gets_the_proof_that_its_table_lacks():
+    machine = cp.BooleanMachine(3, "01110001")
+    as_a_table = [it.solve(machine, None).estimate.value for it in (lifted_rdt.METHOD, lifted_rdt.PREDICTION)]
+    assert as_a_table == pytest.approx([3.6593, cp.capacity(machine).per_weight], abs=5e-4)
 
 
 def test_a_small_margin_keeps_the_bound_without_it():
