@@ -10,8 +10,9 @@ import pytest
 from matplotlib import pyplot
 
 import capacitas as cp
-from capacitas.experiments.bracket import driver, training
+from capacitas.experiments.bracket import training
 from capacitas.experiments.geometry import decorrelation
+from capacitas.theory import prediction
 from capacitas.theory.floors import descent
 
 FOLDER = Path(__file__).parents[1] / "docs/notebooks"
@@ -28,7 +29,7 @@ def executed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(training, "QUICK", training.Plan(60, 300, 8, 1e11))
     monkeypatch.setattr(descent, "LOW_EFFORT", 0.004)
-    monkeypatch.setattr(driver, "_PREDICTIONS", driver._PREDICTIONS[2:])
+    monkeypatch.setitem(prediction._FURTHER_STEPS, "usual", ())
     monkeypatch.setattr(decorrelation, "_MOST_STARTS", 1)
     monkeypatch.setattr(cp, "bracket", partial(cp.bracket, workers=1))
 

@@ -13,8 +13,9 @@ from capacitas.model.needs import Needs
 from capacitas.model.patterns import FAIR, Coding
 from capacitas.model.rules import SignRule
 from capacitas.model.weight_sets import WEIGHT_SETS
+from capacitas.theory import scope
 from capacitas.theory.channels import log_chances
-from capacitas.theory.driver import survey
+from capacitas.theory.registry import METHODS
 
 # New and better ceilings stay out of these lists.
 _METHODS = {"gaussian": ("gardner", "counting", "rdt", "lifted-rdt", "lifted-formula"), "binary": ("counting",)}
@@ -45,9 +46,14 @@ def _rough_ceiling(machine: Machine, ensemble: str, coding: Coding) -> float:
     if ensemble not in _METHODS:
         return math.inf
     is_one_unit = machine.hidden == 1 or machine.acts_as_perceptron
-    methods = [it for it in _METHODS[ensemble] if it != "gardner" or is_one_unit]
-    found = survey(machine, methods=methods, coding_level=coding.patterns, label_coding_level=coding.labels)
-    return min((it.per_weight for it in found.results), default=math.inf)
+    # The formulas' bare values for this very machine: a normal form or an inherited bound would move the trials.
+    methods = [METHODS[it] for it in _METHODS[ensemble] if it != "gardner" or is_one_unit]
+    found = [
+        it.solve_coded(machine, coding, None) if it.solve_coded and not coding.is_fair else it.solve(machine, None)
+        for it in methods
+        if (coding.is_fair or it.solve_coded) and not scope.objection(it, machine)
+    ]
+    return min((it.estimate.value for it in found if not isinstance(it, str)), default=math.inf)
 
 
 def _nats_per_weight(machine: Machine) -> float:
