@@ -25,7 +25,7 @@ _ROUNDING = (
 )
 _CENTER = "Subtract the mean pattern first, or with groups the mean of the classes' means."
 _NO_NULL = "Do not measure structureless data for comparison."
-_TRIALS = "The number of random labellings to try, from 10. Default: up to 400."
+_TRIALS = "The number of random labellings to try, from 10. Default: up to 400, or 1600 if the interval is wide."
 _TRAINER = "The training algorithm, from those of train. Default: the best for the machine."
 
 

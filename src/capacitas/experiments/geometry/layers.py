@@ -24,13 +24,15 @@ _BLOCK_ENTRIES = 2**20
 class Coordinates:
     """The patterns' `deviations` from their `mean`, in an orthonormal basis of their span and up to one factor.
 
-    `dimension` is that of the subspace to which they are confined, or else the number of `inputs`. The `pivots` fall
-    roughly as the singular values do. Unless it `is_whole`, the basis lacks directions that are weak but real.
+    So many `inputs` are `live`, or not constant. `dimension` is that of the subspace to which the patterns are
+    confined, or else the number of inputs. The `pivots` fall roughly as the singular values do. Unless it `is_whole`,
+    the basis lacks directions that are weak but real.
     """
 
     deviations: Doubles
     mean: Doubles
     inputs: int
+    live: int
     dimension: int
     pivots: Doubles
     is_whole: bool = True
@@ -62,15 +64,19 @@ def coordinates_of(X: Any, is_kept: NDArray[np.bool_] | None = None) -> Coordina
     count, inputs = X.shape[0], X.shape[1] if is_kept is None else int(is_kept.sum())
     if count > MAX_PATTERNS:
         raise BadInputError(f"{count:,} patterns pass the limit of {MAX_PATTERNS:,}; take fewer classes or samples")
-    blocks = _centred_blocks(X, is_kept)
+    live: list[int] = []
+    blocks = _centred_blocks(X, is_kept, live)
     rows, pivots = _from_features(blocks) if inputs < count else _from_gram(blocks, count + 1)
     if not rows[:-1].any():
         raise BadInputError("every pattern is the same, so there is nothing to measure")
-    return Coordinates(rows[:-1], rows[-1], inputs, inputs, pivots)
+    return Coordinates(rows[:-1], rows[-1], inputs, sum(live), inputs, pivots)
 
 
-def _centred_blocks(X: Any, is_kept: NDArray[np.bool_] | None) -> Iterator[tuple[Doubles, int]]:
-    """Columns less their mean, which is a last row, and the power of two that they were divided by."""
+def _centred_blocks(X: Any, is_kept: NDArray[np.bool_] | None, live: list[int]) -> Iterator[tuple[Doubles, int]]:
+    """Columns less their mean, which is a last row, and the power of two that they were divided by.
+
+    `live` collects how many of each block vary.
+    """
     count, width = X.shape[0], max(_BLOCK_ENTRIES // X.shape[0], 512)
     for start in range(0, X.shape[1], width):
         part = X[:, start : start + width]
@@ -92,6 +98,7 @@ def _centred_blocks(X: Any, is_kept: NDArray[np.bool_] | None) -> Iterator[tuple
         mean = block[:-1].mean(axis=0)
         block[:-1] -= mean
         block[-1] = first + mean
+        live.append(np.count_nonzero(mean) + np.count_nonzero(block[:-1, mean == 0].any(axis=0)))
         yield block, exponent
 
 

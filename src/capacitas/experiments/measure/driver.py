@@ -85,7 +85,8 @@ def measure(
     null : bool, default True
         Whether also to measure structureless data of the same shape, for comparison.
     trials : int, optional
-        The number of random labellings to try, from 10 to 10⁷. By default there are up to 400.
+        The number of random labellings to try, from 10 to 10⁷. By default there are up to 400, or up to 1600 if
+        the interval is then wider than ±10%.
     trainer : str, optional
         The training algorithm, as in `cp.train`. By default, the best one for the machine is used.
     max_steps : int, default 10000

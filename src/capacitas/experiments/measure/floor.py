@@ -87,12 +87,6 @@ def floor_of(X: Any, strengths: Doubles, rounding: float | None, *, affine: bool
     return doubt
 
 
-def leaves_an_input(X: Any, rank: int) -> bool:
-    """Whether so many directions between the patterns miss much of some input, as they may if its units are small."""
-    _, rest, spreads = _beyond(X, rank, affine=True)
-    return bool(np.any(_rms(rest) > _HIGHEST * spreads))
-
-
 def _beyond(X: Any, strong: int, *, affine: bool) -> tuple[Doubles, Doubles, Doubles]:
     """A sample of the inputs that vary, what their strongest directions leave of them, and their spreads."""
     rng = np.random.default_rng(0)

@@ -25,6 +25,8 @@ FEWEST_TRIALS = 10
 _USUAL_TRIALS, _USUAL_COST, _FINE_ENOUGH = 400, 1e12, 0.012
 # However costly they are, they go on to this half-width or to this number.
 _COARSEST, _MOST_COSTLY_TRIALS = 0.04, 60
+# Few items or inputs give a gentle transition. Past this half-width, trials go on up to this number.
+_TOO_COARSE, _MOST_TRIALS = 0.1, 1600
 _NULL_SHARE, _FINE_ENOUGH_FOR_A_NULL = 0.4, 0.02
 # Up to this share of undecided trials may be folded into the interval.
 _FEW_UNDECIDED = 0.05
@@ -93,6 +95,9 @@ class Search:
                 meter.expect(to_come, to_come * cost_of_one)
                 planner.record(runner.fill(wanted))
                 cost += count * cost_of_one
+                if self.trials is None and kind == Kind.DATA and planner.spent == most < _MOST_TRIALS:
+                    value, low, high = crossing(sizes, planner.tallies).load
+                    most += _USUAL_TRIALS * (low > 0 and 2 * _TOO_COARSE * value < high - low < math.inf)
         return planner.tallies
 
     def _guess(self, kind: Kind, sizes: Sizes) -> tuple[float, float]:
