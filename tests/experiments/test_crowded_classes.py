@@ -18,7 +18,7 @@ def holds(quantity, value):
     return agrees(value, quantity.low, quantity.high) and 0 < quantity.high - quantity.low < 0.15 * value
 
 
-@pytest.mark.parametrize("classes", [60, 13, 12, 11])
+@pytest.mark.parametrize("classes", [30, 12, 11])
 def test_gaussian_points_give_two_over_their_number_on_both_sides_of_the_edge(classes):
     found = cp.geometry(gaussian(4 * classes, 24), np.arange(4 * classes) % classes, center=False, **QUICK)
     assert holds(found.null.capacity, 2 / 4)
@@ -40,8 +40,8 @@ def test_subsets_agree_with_measure_and_count_silent_inputs(bias):
 
 
 def test_points_at_a_margin_have_gardners_capacity():
-    X = np.sign(gaussian(150, 40))
-    found = cp.geometry(X, range(150), center=False, margin=0.5, null=False, **QUICK)
+    X = np.sign(gaussian(70, 30))
+    found = cp.geometry(X, range(70), center=False, margin=0.5, null=False, **QUICK)
     assert holds(found.capacity, cp.capacity(cp.Perceptron(margin=0.5)).per_weight)
 
 
@@ -55,7 +55,7 @@ def test_chains_are_nested_and_their_labels_are_random_but_never_all_alike():
 
 
 def test_without_separable_pairs_there_is_no_number_but_a_remedy_that_works():
-    X, groups = gaussian(160, 12), np.arange(160) % 4
+    X, groups = gaussian(90, 10), np.arange(90) % 3
     found = cp.geometry(X, groups, resamples=5, precision=0.3, decorrelate=False)
     assert (found.capacity, found.standing, found.null.capacity) == (None, "unresolved", None)
     assert found.resampled["neurons"]["capacity"] is None

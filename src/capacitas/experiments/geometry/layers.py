@@ -98,7 +98,7 @@ def _centred_blocks(X: Any, is_kept: NDArray[np.bool_] | None, live: list[int]) 
         mean = block[:-1].mean(axis=0)
         block[:-1] -= mean
         block[-1] = first + mean
-        live.append(np.count_nonzero(mean) + np.count_nonzero(block[:-1, mean == 0].any(axis=0)))
+        live.append(int(np.count_nonzero(mean) + block[:-1, mean == 0].any(axis=0).sum()))
         yield block, exponent
 
 

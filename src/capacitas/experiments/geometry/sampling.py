@@ -22,7 +22,7 @@ def mean_of(samples: Doubles) -> Quantity:
 
 def median_of(counts: Doubles) -> Quantity:
     """Of independent whole numbers, with the interval of their order statistics."""
-    reach = stdtrit(len(counts) - 1, 0.975) / (2 * math.sqrt(len(counts)))
+    reach = float(stdtrit(len(counts) - 1, 0.975)) / (2 * math.sqrt(len(counts)))
     return Quantity(*quantiles_of(counts, [0.5, 0.5 - reach, 0.5 + reach]))
 
 

@@ -125,7 +125,7 @@ def by_subsets(
     most = max(math.ceil(0.4 / precision**2), 200)
     while True:
         subsets.extend(draws)
-        reach = stdtrit(draws - 1, 0.975) / (2 * math.sqrt(draws))
+        reach = float(stdtrit(draws - 1, 0.975)) / (2 * math.sqrt(draws))
         value, low, high = (subsets.load(0.5 + it) for it in (0, reach, -reach))
         # The value rests on whole sizes, so the interval alone may reach under two classes.
         has_value = value >= 2 / cone.layer.inputs

@@ -197,7 +197,8 @@ def _by_trials(search: Search, counted: str) -> _Found:
 
 def _by_cone(search: Search, *, shuffle: bool = False) -> _Found | None:
     """None unless every labelling can be stored. Trials then find the capacity, on subsets if need be."""
-    if cone := by_cone(search.draws.items, search.settings, search.trials, shuffle=shuffle):
+    cone = by_cone(search.draws.items, search.settings, search.trials, shuffle=shuffle)
+    if cone and cone.capacity:
         load = Interval(*astuple(cone.capacity))
         return _Found(load, Reach.ESTIMATE, CONE, [notes.CONE_NOTE], cone_draws=cone.draws)
     return None

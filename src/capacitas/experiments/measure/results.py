@@ -19,7 +19,7 @@ class MeasurePoint:
     inputs : int
         The number of inputs, after any projection.
     load : float
-        The number of items per weight.
+        The number of items per weight, counted as the capacity is.
     stored, impossible, undecided : int
         How many trials ended with each `Outcome`.
     instances : int
@@ -72,7 +72,7 @@ class Measurement(Result):
     per_input : float
         The capacity per input, which for a fully connected machine of K units is K times `per_weight`.
     standing : Reach
-        Whether the number is an estimate, may be too low or too high, or is only a limit.
+        Whether the number is an estimate, may be too low, or is only a limit.
     method : str
         "subsampling", "projection" or "cone".
     null, null_low, null_high : float or None
