@@ -196,3 +196,15 @@ def test_a_sweep_offers_no_count_of_cells_as_its_prediction():
     found = cp.sweep(cp.Committee(43), inputs=43, loads=0.1, instances=1, max_steps=1, workers=1)
     assert found.prediction is None
     assert "1rsb" in found.notes[0]
+
+
+def test_the_failures_of_a_trainer_that_was_mended_are_run_again(tmp_path):
+    def stored(machine):
+        found = cp.sweep(machine, inputs=8, loads=0.3, instances=2, trainer="tap", workers=1, store=tmp_path / "s.db")
+        return found.points[0].stored
+
+    machines = [cp.Committee(4, activation="relu", wiring=it) for it in ("full", "tree")]
+    assert list(map(stored, machines)) == [2, 2]
+    with closing(sqlite3.connect(tmp_path / "s.db")) as store, store:
+        store.execute("UPDATE trials SET outcome = 'undecided', errors = 1, version = '0.3.0'")
+    assert list(map(stored, machines)) == [2, 0]

@@ -16,8 +16,8 @@ from capacitas.files import writable_path
 from capacitas.progress import working
 
 _TRAINERS = (
-    "The training algorithm: tap, annealed-least-action, least-action, gradient, exact, tap-and-exact, reinforced or "
-    "l-bfgs. Default: the best for the machine."
+    "The training algorithm: tap, annealed-least-action, least-action, gradient, exact, tap-and-exact, reinforced, "
+    "l-bfgs or tap-and-l-bfgs. Default: the best for the machine."
 )
 _FILE = "A table or an array of your own patterns. Default: random patterns."
 _POSITIVE = "The label that counts as +1, against all others. It is needed if the file has more than two."

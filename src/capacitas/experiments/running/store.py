@@ -39,6 +39,7 @@ COMMIT;
 """
 _AT_POINT = "FROM trials WHERE settings = ? AND inputs = ? AND patterns = ? AND instance >= ? AND instance < ?"
 _COMPLETE = " AND (weights IS NOT NULL OR errors > 0)"
+_MENDED = " AND (outcome = 'stored' OR version NOT IN ('0.1.0', '0.2.0', '0.3.0'))"
 _PAGE = 4096
 _CAUSES = {sqlite3.SQLITE_BUSY: "another program holds it"} | dict.fromkeys(
     (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR), "the disk may be full"
@@ -57,7 +58,7 @@ class Store:
 
     def missing(self, point: Point, instances: range, *, with_weights: bool) -> Iterator[int]:
         """The instances that have yet to be run; also, `with_weights`, those stored without keeping them."""
-        condition = _COMPLETE if with_weights else ""
+        condition = _is_done(point.settings, with_weights)
         for start in instances[::_PAGE]:
             page = range(start, min(start + _PAGE, instances.stop))
             present = {number for (number,) in self._select(f"SELECT instance {_AT_POINT}{condition}", point, page)}
@@ -65,7 +66,7 @@ class Store:
 
     def count(self, point: Point, instances: range, *, with_weights: bool) -> int:
         """How many of these instances are not `missing`."""
-        condition = _COMPLETE if with_weights else ""
+        condition = _is_done(point.settings, with_weights)
         return int(self._select(f"SELECT count(*) {_AT_POINT}{condition}", point, instances)[0][0])
 
     def add(self, point: Point, results: Sequence[Result]) -> None:
@@ -165,6 +166,13 @@ def for_reading(name: PathLike) -> Iterator[Store]:
             yield Store(connection)
         except (ValueError, KeyError, TypeError, AttributeError) as failure:
             raise _damaged(name, failure) from failure
+
+
+def _is_done(settings: Settings, with_weights: bool) -> str:
+    """Up to 0.3.0, `tap` collapsed on full machines with an activation or a margin, so those failures are run again."""
+    machine = settings.machine
+    collapsed = settings.trainer == "tap" and not (machine.is_tree or machine.channel.is_scale_free)
+    return _COMPLETE * with_weights + _MENDED * collapsed
 
 
 def _pragma(connection: sqlite3.Connection, what: str) -> Any:
