@@ -41,7 +41,6 @@ def measured():
 def only_matplotlibs_fonts(monkeypatch):
     own = [it for it in font_manager.fontManager.ttflist if it.fname.startswith(matplotlib.get_data_path())]
     monkeypatch.setattr(font_manager.fontManager, "ttflist", own)
-    monkeypatch.setattr(font_manager, "findSystemFonts", list)
 
 
 def drawn(plot, results):
@@ -88,16 +87,15 @@ def test_a_figure_spells_out_only_what_no_font_has(measured, capsys):
 
 
 @pytest.mark.usefixtures("only_matplotlibs_fonts")
-def test_a_figure_uses_a_newly_installed_font_that_has_the_glyphs(measured, tmp_path, monkeypatch, capsys, caplog):
+def test_a_figure_uses_an_installed_font_that_has_the_glyphs(measured, tmp_path, capsys, caplog):
     with TTFont(Path(matplotlib.get_data_path(), "fonts/ttf/cmss10.ttf")) as font:
         for table in font["cmap"].tables:
             if table.isUnicode():
                 table.cmap[ord("数")] = table.cmap[ord("A")]
         for record in font["name"].names:
             record.string = "Test Han"
-        font["OS/2"].usWeightClass = 500
         font.save(tmp_path / "han.ttf")
-    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [str(tmp_path / "han.ttf")])
+    font_manager.fontManager.addfont(tmp_path / "han.ttf")
     caplog.clear()
     (label,) = drawn(cp.plot_measurements, {"数": measured}).get_xticklabels()
     assert (label.get_text(), label.get_fontfamily()[-1]) == ("数", "Test Han")

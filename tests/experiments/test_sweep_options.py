@@ -142,7 +142,7 @@ def test_a_class_of_ones_own_is_swept_on_workers_and_refused_a_store(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_only_a_machine_with_options_makes_a_store_format_2(tmp_path):
+def test_an_old_store_takes_the_newest_format_with_its_first_new_settings(tmp_path):
     path = tmp_path / "s.db"
     path.write_bytes((FIXTURES / "store-v1.db").read_bytes())
     old = list(cp.read_trials(path))
@@ -150,7 +150,7 @@ def test_only_a_machine_with_options_makes_a_store_format_2(tmp_path):
     assert query(path, "PRAGMA user_version") == [1]
     assert not any("margin" in it for it in query(path, "SELECT description FROM settings"))
     cp.sweep(cp.Perceptron(margin=0.1), store=path, **TINY)
-    assert query(path, "PRAGMA user_version") == [2]
+    assert query(path, "PRAGMA user_version") == [3]
     now = list(cp.read_trials(path))
     # The plain perceptron found two of its four trials there, under the key that they have always had.
     assert (all(it in now for it in old), len(now)) == (True, len(old) + 2 + 4)

@@ -29,12 +29,12 @@ def test_format_version_2_opens_whole():
 
 
 @pytest.mark.parametrize("options", [{}, {"margin": -0.1}, {"activation": "erf"}, {"weights": "binary"}], ids=str)
-def test_only_options_need_format_version_2(options, tmp_path):
+def test_every_machine_is_saved_in_the_newest_format(options, tmp_path):
     machine = cp.Committee(3, **options)
     cp.Network(machine, machine.mask(7) * 1.0).save(tmp_path / "a.npz")
     assert cp.load(tmp_path / "a.npz").machine == machine
-    with np.load(tmp_path / "a.npz") as new, np.load(FIXTURE) as old:
-        assert (new["version"], set(new) == set(old)) == ((2, False) if options else (1, True))
+    with np.load(tmp_path / "a.npz") as saved:
+        assert saved["version"] == 3
 
 
 def test_a_function_is_not_saved(tmp_path):

@@ -117,7 +117,7 @@ def test_errors_name_their_cause(call, cause):
         call()
 
 
-@pytest.mark.parametrize("member", ["output", "forward", "stores", "can_give", "majority", "_rule", "output_rule"])
+@pytest.mark.parametrize("member", ["output", "forward", "stores", "can_give", "majority", "output_rule"])
 def test_a_subclass_that_changes_the_output_is_refused(member):
     mixin = type("Mixin", (), {member: lambda *given: None})
     with pytest.raises(cp.BadInputError, match=member):

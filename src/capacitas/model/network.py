@@ -113,21 +113,18 @@ class Network:
             If the disk is full.
         """
         machines.require_saveable(self.machine)
-        version = machines.format_version(machines.description(self.machine))
+        rest = {name: it for name, it in self.machine.options.items() if name not in _OPTION_ENTRIES}
         entries: dict[str, Any] = {
             "format": _FORMAT,
-            "version": version,
+            "version": _VERSION,
             "machine": self.machine.name,
             "hidden": self.machine.hidden,
             "bias": self.machine.bias,
             "weights": self.weights,
             "biases": self.biases,
+            **{entry: getattr(self.machine, option) for option, entry in _OPTION_ENTRIES.items()},
+            "rule_options": json.dumps(rest),
         }
-        if version > 1:
-            entries |= {entry: getattr(self.machine, option) for option, entry in _OPTION_ENTRIES.items()}
-        if version > 2:
-            rest = {name: it for name, it in self.machine.options.items() if name not in _OPTION_ENTRIES}
-            entries["rule_options"] = json.dumps(rest)
         # Packed in memory first, since older NumPy leaves its archive open when a write fails.
         packed = io.BytesIO()
         np.savez_compressed(packed, **entries)

@@ -13,13 +13,12 @@ from capacitas.experiments.running.statistics import Tally
 from capacitas.experiments.running.trials import Point, Result, Settings
 from capacitas.files import PathLike, require_access, writable_path
 
-# A store has the oldest format that holds all its settings, so that an older release either reads it or refuses it.
 VERSION = 3
 _APPLICATION = int.from_bytes(b"cpct")
 _SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = 1;
+PRAGMA user_version = {VERSION};
 CREATE TABLE settings (id INTEGER PRIMARY KEY, description TEXT NOT NULL UNIQUE);
 CREATE TABLE trials (
     settings INTEGER NOT NULL REFERENCES settings,
@@ -120,9 +119,9 @@ class Store:
     def _id(self, settings: Settings) -> int:
         if settings not in self._ids:
             with self._connection:
-                self._connection.execute("INSERT OR IGNORE INTO settings VALUES (NULL, ?)", [settings.text()])
-                if settings.format_version > _pragma(self._connection, "user_version"):
-                    self._connection.execute(f"PRAGMA user_version = {settings.format_version}")
+                added = self._connection.execute("INSERT OR IGNORE INTO settings VALUES (NULL, ?)", [settings.text()])
+                if added.rowcount:
+                    self._connection.execute(f"PRAGMA user_version = {VERSION}")
             query = "SELECT id FROM settings WHERE description = ?"
             self._ids[settings] = self._connection.execute(query, [settings.text()]).fetchall()[0][0]
         return self._ids[settings]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from capacitas.errors import BadInputError
 from capacitas.model.activations import name_of
-from capacitas.model.machines import Machine, build, description, format_version
+from capacitas.model.machines import Machine, build, description
 from capacitas.model.network import Network
 from capacitas.model.patterns import ENSEMBLES, FAIR, Coding, Draw, random_patterns
 from capacitas.training.driver import train
@@ -38,11 +38,6 @@ class Settings:
     ensemble: str
     seed: int
     coding: Coding = FAIR
-
-    @property
-    def format_version(self) -> int:
-        """The oldest format of stores that holds these settings."""
-        return format_version(description(self.machine)) if self.coding.is_fair else 3
 
     def text(self) -> str:
         """The key in a store. It is part of the format: a new option must be left out of it at its default."""

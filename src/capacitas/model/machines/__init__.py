@@ -1,6 +1,5 @@
 """The machines that have a name on the command line and in files. A new one is a file here, and a line in `KINDS`."""
 
-from collections.abc import Mapping
 from dataclasses import fields
 from pkgutil import resolve_name
 from typing import Any
@@ -42,7 +41,6 @@ KINDS = {
     "parity": "parity.Parity",
     "boolean": "boolean.BooleanMachine",
 }
-_NAMED_IN_FORMAT_2 = ("perceptron", "tree-committee", "full-committee", "tree-parity", "full-parity")
 
 
 def names() -> list[str]:
@@ -92,10 +90,3 @@ def require_saveable(machine: Machine) -> None:
         raise BadInputError(
             f"{code} cannot be kept in a file, since files hold no code; use {advice}, or keep the results in Python"
         )
-
-
-def format_version(described: Mapping[str, Any]) -> int:
-    """The oldest format of networks and stores that holds this `description`. Older releases refuse a newer one."""
-    is_new = described["machine"] not in _NAMED_IN_FORMAT_2 or described.get("weights") == "positive"
-    options = described.keys() - {"machine", "hidden", "bias"}
-    return 3 if is_new or options - {"activation", "margin", "weights"} else 2 if options else 1

@@ -449,8 +449,6 @@ def _breaches(cls: type[Machine]) -> Iterator[str]:
             if not name.startswith("_") and getattr(cls, name) is not getattr(parent, name):
                 yield f"overrides {name}, which theory and training would not follow"
     for owner in cls.__mro__:
-        if "_rule" in vars(owner):
-            yield "defines _rule, which theory and training would not follow"
         if "output_rule" in vars(owner) and owner is not Machine and "kind" not in vars(owner):
             yield "has an output_rule of its own but no kind, so its results would carry another machine's name"
     if cls.output_rule is Machine.output_rule:

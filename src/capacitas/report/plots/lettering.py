@@ -4,8 +4,6 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -17,7 +15,6 @@ from capacitas.report.spelling import distinct, transliterated
 from capacitas.text import printable
 
 _LONGEST_NAME = 30
-_REGULAR_WEIGHT = 400
 # Before 3.11 matplotlib neither joins letters nor writes from right to left.
 _CAN_SHAPE = matplotlib.__version_info__ >= (3, 11)
 # The Last Resort font has a box for every character, and matplotlib draws no glyph that is made of colours.
@@ -86,20 +83,7 @@ def _families_for(characters: set[str]) -> tuple[list[str], set[str]]:
 
 
 def _installed_families() -> set[str]:
-    manager = font_manager.fontManager
-    # matplotlib's list is a cache, which lacks any font installed since it was made.
-    for path in sorted(set(font_manager.findSystemFonts()) - {it.fname for it in manager.ttflist}):
-        with suppress(OSError, RuntimeError, ValueError):
-            manager.addfont(path)
-    nearest = {it.name: it for it in sorted(manager.ttflist, key=_irregularity, reverse=True)}
-    # For a family with no regular weight matplotlib takes the nearest, but logs a warning at every size.
-    manager.ttflist += [replace(it, weight=_REGULAR_WEIGHT) for it in nearest.values() if _irregularity(it)[1]]
-    return {name for name in nearest if not _UNUSABLE_FONT.search(name)}
-
-
-def _irregularity(font: font_manager.FontEntry) -> tuple[bool, int]:
-    weight = font_manager.weight_dict[font.weight] if isinstance(font.weight, str) else font.weight
-    return font.style != "normal", abs(weight - _REGULAR_WEIGHT)
+    return {name for name in font_manager.get_font_names() if not _UNUSABLE_FONT.search(name)}
 
 
 def _glyphs_in(family: str, characters: set[str]) -> set[str]:
@@ -114,4 +98,4 @@ def _glyphs_in(family: str, characters: set[str]) -> set[str]:
 def _announce(stand_ins: Mapping[str, str]) -> None:
     if stand_ins:
         listed = ", ".join(f"{text} as {label}" for text, label in stand_ins.items())
-        print(f"No installed font can draw some characters, so the plot shows {listed}", file=sys.stderr)
+        print(f"No font that matplotlib knows can draw some characters, so the plot shows {listed}", file=sys.stderr)
