@@ -12,7 +12,7 @@ import pytest
 from samples import gaussian
 
 import capacitas as cp
-from capacitas.theory import driver
+from capacitas.theory import driver, labelling
 from capacitas.theory.bounds import lifted_rdt
 from capacitas.theory.curves import curve
 from capacitas.theory.distance import enclosed
@@ -45,7 +45,7 @@ def test_the_rows_that_are_done_are_printed_and_marked_in_every_format(run, inte
         "measure": ("measure perceptron {} --trials 10", "3.npy 4.npy", " 5.npy", "5.npy"),
     }[command]
     whole = json.loads(run(line.format(done) + " --format json").out)
-    interrupt(driver, "labelled", lambda machine, *_: machine == cp.Parity(4))
+    interrupt(labelling, "labelled", lambda machine, *_: machine == cp.Parity(4))
     interrupt(curve.Tracer, "_point", lambda _, load, *__: load == 0.3)
     interrupt(cp, "measure", lambda _, dataset: dataset.source == "5.npy")
     Path("old.png").write_text("kept")
@@ -64,8 +64,7 @@ def test_the_rows_that_are_done_are_printed_and_marked_in_every_format(run, inte
     ("methods", "marks"), [("rs,rdt,lifted-rdt", [False, None]), ("counting,rdt,1rsb,large-k", [False, True])]
 )
 def test_no_row_is_tightest_while_a_ceiling_is_missing(run, interrupt, methods, marks):
-    driver.ceiling(cp.Committee(3))
-    interrupt(driver.Request, "_answer", lambda _, method, __: method.id in ("lifted-rdt", "1rsb"))
+    interrupt(driver, "answer", lambda _, method, *__, **___: method.id in ("lifted-rdt", "1rsb"))
     results = json.loads(run(f"theory tree-committee --hidden 3 --method {methods} --format json").out)["results"]
     assert [it["tightest"] for it in results] == marks
     assert (" yes " in run(f"theory tree-committee --hidden 3 --method {methods}").out) == any(marks)

@@ -8,7 +8,7 @@ from scipy.stats import binom
 
 import capacitas as cp
 from capacitas.theory.bounds import chaining
-from capacitas.theory.driver import ceiling_on_binary_patterns
+from capacitas.theory.proved import ceiling_on_binary_patterns
 
 K = chaining.LEAST_HIDDEN
 ROOT = math.sqrt(K)

@@ -12,7 +12,7 @@ from scipy import optimize, stats
 
 import capacitas as cp
 from capacitas.model.activations import NAMED
-from capacitas.theory.driver import ceiling_on_binary_patterns
+from capacitas.theory.proved import ceiling_on_binary_patterns
 
 # 1 / E (1 − g)₊², in closed form.
 GARDNER_AT_ONE = 1 / (2 * stats.norm.cdf(1) + stats.norm.pdf(1))

@@ -13,9 +13,9 @@ from capacitas.model.machines.relatives import contained, containing, normal_for
 from capacitas.model.patterns import Coding
 from capacitas.theory import driver, prediction
 from capacitas.theory.channels import channel_of
-from capacitas.theory.driver import best_floor, ceiling, ceiling_on_binary_patterns
 from capacitas.theory.floors import descent
 from capacitas.theory.prediction import best_prediction
+from capacitas.theory.proved import best_floor, ceiling, ceiling_on_binary_patterns
 from capacitas.theory.results import printed_value
 
 

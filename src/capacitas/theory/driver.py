@@ -1,47 +1,23 @@
-"""`capacity` and `survey`: check the request, run the methods, and label what comes back."""
+"""`capacity` and `survey`: check the request, and run its methods."""
 
-import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from fractions import Fraction
-from functools import lru_cache
-
-import numpy as np
 
 from capacitas.checks import whole_number
-from capacitas.errors import BadInputError, ConvergenceError, NotApplicableError
+from capacitas.errors import BadInputError, NotApplicableError
 from capacitas.model.machines import Machine, require_machine
-from capacitas.model.machines.relatives import Relative, contained, containing, normal_form, one_unit
-from capacitas.model.patterns import FAIR, Coding
-from capacitas.numerics.estimate import Estimate
+from capacitas.model.machines.relatives import normal_form
+from capacitas.model.patterns import Coding
 from capacitas.progress import showing, tracked
-from capacitas.theory import literature, scope
-from capacitas.theory.bounds import gardner
-from capacitas.theory.floors import descent
-from capacitas.theory.method import Caveat, Method, Solution, Standing
+from capacitas.theory.labelling import answer, refusal
+from capacitas.theory.method import Method, Standing
+from capacitas.theory.proved import CEILINGS, held_against_floors, held_against_proofs, inherited
 from capacitas.theory.registry import METHODS, method_named
-from capacitas.theory.results import Capacity, Skipped, Survey, printed_value
+from capacitas.theory.results import Capacity, Skipped, Survey
 
 MAX_DIGITS = 500
 # Past this, balls overestimate the committee's K-th powers so badly that the lifted integral stalls.
 MAX_ENCLOSED_HIDDEN = 10**7
-# A bound with a larger relative error, as from sampling, is moved outwards by it.
-_FLOAT_ERROR = 1e-10
-# A bound is inherited only if its gain can show in a table.
-_LEAST_GAIN = 1e-6
-
-_CEILINGS = tuple(method for method in METHODS.values() if method.standing.is_ceiling)
-_FLOORS = tuple(method for method in METHODS.values() if method.standing.is_floor)
-_ON_BINARY_PATTERNS = (
-    replace(gardner.METHOD, objection=lambda it: None if gardner.holds_for_binary_patterns(it) else "it is Gaussian"),
-    METHODS["counting"],
-)
-# The parameters that are per weight, like the capacity.
-_PER_WEIGHT = re.compile(r"bits_per_weight|at_q_zero|policy_load|margin|\d+rsb")
-_NO_DIGITS = "only exact values and bounds have proved digits; ask for it without digits"
-_SLOW = "it is slow at this K; ask for it with --method {0}, or in Python with methods=['{0}']"
 
 
 def capacity(
@@ -105,7 +81,7 @@ def capacity(
     """
     require_machine(machine)
     request = Request.checked([machine], None if method is None else [method], digits, coding_level, label_coding_level)
-    found = (replace(request, methods=_CEILINGS) if method is None else request).run(machine)
+    found = (replace(request, methods=CEILINGS) if method is None else request).run(machine)
     if method is not None and not found.results:
         raise NotApplicableError(f"{method} does not apply to the {machine.described}: {found.skipped[0].reason}")
     # Gardner's value at a coding level stands in for the exact one. A bound's formula that has lost its proof does not.
@@ -211,234 +187,31 @@ class Request:
     def answers(self, machine: Machine) -> Iterator[Capacity | Skipped]:
         """Each method's, in order."""
         for method in tracked(self.methods, "methods"):
-            yield self._answer(method, machine)
+            found = answer(machine, method, self.coding, self.digits, if_quick=not self.are_named)
+            yield held_against_proofs(found, method, self.coding)
 
     def survey(self, machine: Machine, answers: Sequence[Capacity | Skipped]) -> Survey:
         """All the `answers` for a machine, or the first few. Each prediction is held against the floors among them."""
         results = [it for it in answers if isinstance(it, Capacity)]
         if not self.are_named:
-            sides = (self._inherited(machine, results, it) for it in (Standing.UPPER_BOUND, Standing.LOWER_BOUND))
-            results += [it for it in sides if it]
-        form = normal_form(machine, self.coding).machine
+            sides = (Standing.UPPER_BOUND, Standing.LOWER_BOUND)
+            bounds = [inherited(machine, results, it, self.methods, self.coding, self.digits) for it in sides]
+            results += [it for it in bounds if it]
+        form, unanswered = normal_form(machine, self.coding).machine, self.methods[len(answers) :]
         return Survey(
             machine,
-            tuple(_held_against(results, it) for it in results),
+            tuple(held_against_floors(results, it) for it in results),
             tuple(it for it in answers if isinstance(it, Skipped)),
             self.coding,
-            any(it.standing.is_ceiling and not self._objection(it, form) for it in self.methods[len(answers) :]),
+            any(it.standing.is_ceiling and not refusal(form, it, self.coding, self.digits) for it in unanswered),
             self.are_named,
         )
-
-    def _answer(self, method: Method, machine: Machine) -> Capacity | Skipped:
-        form = normal_form(machine, self.coding)
-        if reason := self._objection(method, form.machine):
-            return Skipped(machine, method.id, reason)
-        if not self.are_named and method.is_slow(form.machine):
-            return Skipped(machine, method.id, _SLOW.format(method.id), slow=True)
-        with np.errstate(under="ignore"):
-            if method.solve_coded and not self.coding.is_fair:
-                found = method.solve_coded(form.machine, self.coding, self._digits_for(form))
-            else:
-                found = method.solve(form.machine, self._digits_for(form))
-            if isinstance(found, str):
-                return Skipped(machine, method.id, found)
-            return labelled(machine, method, found, self.coding, self.digits)
-
-    def _digits_for(self, relative: Relative) -> int | None:
-        """An enclosure that is to be scaled needs a digit to spare."""
-        return self.digits and self.digits + (relative.factor != 1)
-
-    def _inherited(self, machine: Machine, own: Sequence[Capacity], side: Standing) -> Capacity | None:
-        """The best bound on this `side` among the machine's relatives, if it beats its `own`."""
-        if any(it.standing == Standing.EXACT for it in own):
-            return None
-        methods, bounds = tuple(it for it in self.methods if it.standing in (side, Standing.EXACT)), list(own)
-        for relative in (containing if side.is_ceiling else contained)(machine, self.coding):
-            request = replace(self, methods=methods, digits=self._digits_for(relative))
-            if found := _best_bound(request, relative.machine, side):
-                bounds.append(_handed_to(machine, relative, found, side, self.digits))
-        best = _best(bounds, side)
-        return best if best and best.inherited_from else None
-
-    def _objection(self, method: Method, machine: Machine) -> str | None:
-        if reason := scope.objection(method, machine):
-            return reason
-        if not (self.coding.is_fair or method.solve_coded):
-            return "it is for patterns and labels of coding level 0.5"
-        if self.digits is None:
-            return None
-        if not method.standing.is_proved:
-            return _NO_DIGITS
-        reason = method.digits_objection(machine)
-        return reason and f"{reason}; ask for it without digits"
-
-
-def ceiling(machine: Machine, coding: Coding = FAIR) -> Capacity | None:
-    """The tightest proved ceiling, which every prediction is held against, if there is one."""
-    return _best_bound(Request(_CEILINGS, False, None, coding), machine, Standing.UPPER_BOUND)
-
-
-def ceiling_on_binary_patterns(machine: Machine, coding: Coding = FAIR) -> Capacity | None:
-    """The tightest that is proved for random ±1 patterns. The duality bounds are for Gaussian ones only."""
-    return _best_bound(Request(_ON_BINARY_PATTERNS, False, None, coding), machine, Standing.UPPER_BOUND)
-
-
-def quick_floors(machine: Machine) -> tuple[Capacity, ...]:
-    """The exact value, or else the highest floor that is not slow, if any. Every prediction is held against it."""
-    found = _best_bound(Request(_FLOORS, False, None, FAIR), machine, Standing.LOWER_BOUND)
-    return (found,) if found else ()
-
-
-def best_floor(machine: Machine, effort: float = descent.LOW_EFFORT) -> Capacity | str:
-    """The highest floor, with `descent` at this `effort` on this machine or one within it, or why there is none."""
-    if machine.is_wide and not quick_floors(machine):
-        return "none is proved for infinitely many units"
-    side, floors, reason = Standing.LOWER_BOUND, list(quick_floors(machine)), ""
-    if unit := one_unit(machine):
-        floors += [_handed_to(machine, unit, it, side) for it in quick_floors(unit.machine)]
-    relatives = [Relative(machine)]
-    for relative in relatives:
-        relatives += [Relative(it.machine, it.factor * relative.factor) for it in contained(relative.machine, FAIR)]
-    for relative in sorted(relatives, key=lambda it: -it.factor):
-        if any(it.standing == Standing.EXACT for it in quick_floors(relative.machine)):
-            break
-        found = attempted(relative.machine, descent.method(effort))
-        if isinstance(found, Capacity):
-            floors.append(found if relative.machine is machine else _handed_to(machine, relative, found, side))
-            break
-        reason = reason or found.reason
-    return _best(floors, side) or f"descent gives none, as {reason}"
-
-
-@lru_cache(maxsize=256)
-def attempted(machine: Machine, method: Method, coding: Coding = FAIR) -> Capacity | Skipped:
-    """One method's result, or why there is none, even if that is a failure to converge."""
-    try:
-        return Request((method,), True, None, coding)._answer(method, machine)
-    except ConvergenceError as failure:
-        return Skipped(machine, method.id, str(failure))
-
-
-@lru_cache(maxsize=1024)
-def _best_bound(request: Request, machine: Machine, side: Standing) -> Capacity | None:
-    with showing(None):
-        own = [it for it in request.answers(machine) if isinstance(it, Capacity)]
-        return request._inherited(machine, own, side) or _best(own, side)
-
-
-def _best(results: Iterable[Capacity], side: Standing) -> Capacity | None:
-    """The exact value, or else the tightest on this `side`."""
-
-    def looseness(result: Capacity) -> tuple[bool, float]:
-        load = result.per_weight if side.is_ceiling else -result.per_weight
-        return result.standing == side, load + _LEAST_GAIN * abs(load) * bool(result.inherited_from)
-
-    return min((it for it in results if it.standing in (side, Standing.EXACT)), key=looseness, default=None)
-
-
-def _handed_to(
-    machine: Machine, relative: Relative, bound: Capacity, side: Standing, digits: int | None = None
-) -> Capacity:
-    """The `bound` of a `relative`, as one of `machine`. An exact value becomes a bound."""
-    source = bound.inherited_from or relative.machine
-    name, relation = ("ceiling", "no less") if side.is_ceiling else ("floor", "no more")
-    note = Caveat(f"This {name} is inherited from the {source.described}, which stores {relation}.")
-    notes = (note, *bound.notes[bool(bound.inherited_from) :])
-    scaled = _scaled(replace(bound, machine=machine, inherited_from=source, notes=notes), relative.factor, digits)
-    return replace(scaled, standing=side) if bound.standing == side else _outwards(replace(scaled, standing=side))
-
-
-def _scaled(result: Capacity, factor: Fraction, digits: int | None) -> Capacity:
-    """Per weight of a machine that has 1 / `factor` times as many weights."""
-    if factor == 1:
-        return result
-    enclosure = None
-    if result.enclosure and digits:
-        low, high = (Fraction(it) * factor * 10 ** (digits + 1) for it in result.enclosure)
-        ends = [f"{Decimal(f'{it}e-{digits + 1}'):f}" for it in (math.floor(low), math.ceil(high))]
-        enclosure = ends[0], ends[1]
-    product = Fraction(repr(result.per_weight)) * factor
-    rounding = 0.0 if Fraction(repr(float(product))) == product else math.ulp(product)
-    return replace(
-        result,
-        per_weight=float(product),
-        error=result.error * factor + rounding,
-        enclosure=enclosure,
-        parameters={name: it * factor if _PER_WEIGHT.fullmatch(name) else it for name, it in result.parameters.items()},
-    )
-
-
-def _outwards(result: Capacity) -> Capacity:
-    """A bound with its error put into the number. The method's own value then lies within twice that error."""
-    shift = {Standing.UPPER_BOUND: result.error, Standing.LOWER_BOUND: -result.error}.get(result.standing, 0)
-    if result.enclosure or abs(shift) <= _FLOAT_ERROR * result.per_weight:
-        return result
-    return replace(result, per_weight=result.per_weight + shift, error=2 * result.error, _includes_error=True)
-
-
-def is_above_ceiling(machine: Machine, load: Estimate) -> bool:
-    """Whether a proved ceiling rules out this load."""
-    bound = ceiling(machine)
-    return bound is not None and bound.rules_out(load)
 
 
 def checked_digits(digits: int, hidden: int) -> int:
     """`digits` as an int, if an enclosure that sharp is within the limits at this width."""
     whole_number("hidden, when digits are asked for,", hidden, least=1, most=MAX_ENCLOSED_HIDDEN)
     return whole_number("digits", digits, least=1, most=MAX_DIGITS)
-
-
-def labelled(
-    machine: Machine, method: Method, solution: Solution, coding: Coding = FAIR, digits: int | None = None
-) -> Capacity:
-    """The `solution` for a machine's normal form, with its standing, its sources and the conventions it depends on."""
-    form = normal_form(machine, coding)
-    remarks = literature.remarks(form.machine, method.id) if coding.is_fair else []
-    sources = [*method.sources(form.machine, coding), *(source for it in remarks for source in it.sources)]
-    notes = [*solution.notes, *method.notes(form.machine), *(it.note for it in remarks)]
-    if machine.can_tie:
-        notes.append(Caveat("A tied vote stores nothing, so an even committee needs K/2 + 1 right votes."))
-    if form.machine.channel != machine.channel:
-        share = f" Its capacity is multiplied by {form.factor}, as the other units are ignored." * (form.factor != 1)
-        notes.insert(0, Caveat(f"This machine is equivalent to the {form.machine.described}.{share}"))
-    parameters = solution.parameters
-    if method.numbers_units and (units := form.units):
-        parameters = {re.sub(r"\d+$", lambda at: str(units[int(at[0]) - 1] + 1), k): v for k, v in parameters.items()}
-    result = Capacity(
-        machine=machine,
-        method=method.id,
-        standing=method.standing if solution.is_proved else Standing.PREDICTION,
-        per_weight=float(solution.estimate.value),
-        error=solution.estimate.error,
-        enclosure=solution.enclosure,
-        parameters=parameters,
-        enclosed_at=solution.enclosed_at,
-        notes=tuple(notes),
-        references=tuple(map(str, dict.fromkeys(sources))),
-        approximate=solution.approximate,
-        coding_level=coding.patterns,
-        label_coding_level=coding.labels,
-    )
-    result = _outwards(_scaled(result, form.factor, digits))
-    if method.standing.is_proved or not coding.is_fair:
-        return result
-    if (bound := ceiling(machine)) and bound.rules_out(Estimate(result.per_weight, result.error)):
-        warning = f"{method.id} lies above {bound.as_ceiling()}, so it is not the capacity."
-        return replace(result, above_ceiling=True, notes=(warning, *result.notes))
-    return _held_against(quick_floors(machine), result)
-
-
-def _held_against(others: Iterable[Capacity], result: Capacity) -> Capacity:
-    """`result`, with a warning if it is not proved and a floor among the `others` lies above it."""
-    floors = [it for it in others if it.exceeds(Estimate(result.per_weight, result.error))]
-    if result.standing.is_proved or result.below_floor or not floors:
-        return result
-    floor = max(floors, key=lambda it: it.per_weight)
-    warning = (
-        f"{result.method} lies below the proved floor of {printed_value(floor)} per weight ({floor.credit}), "
-        "so it is not the capacity."
-    )
-    return replace(result, below_floor=True, notes=(warning, *result.notes))
 
 
 def _chosen(ids: Iterable[str]) -> list[Method]:

@@ -11,9 +11,9 @@ from capacitas.checks import one_of
 from capacitas.model.machines import Machine
 from capacitas.model.machines.relatives import normal_form
 from capacitas.model.patterns import FAIR, Coding
-from capacitas.theory.driver import attempted, ceiling, quick_floors
 from capacitas.theory.field.effective import has_one_field
 from capacitas.theory.method import Caveat
+from capacitas.theory.proved import attempted, ceiling, quick_floors
 from capacitas.theory.registry import method_named
 from capacitas.theory.replica import rs
 from capacitas.theory.results import Capacity, Skipped

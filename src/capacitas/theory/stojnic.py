@@ -14,7 +14,7 @@ from capacitas.errors import BadInputError, ConvergenceError
 from capacitas.model.machines import Committee
 from capacitas.numerics.estimate import ROUNDING, Estimate
 from capacitas.theory.bounds import rdt
-from capacitas.theory.driver import labelled
+from capacitas.theory.labelling import labelled
 from capacitas.theory.method import Solution
 from capacitas.theory.results import Capacity
 

@@ -10,10 +10,10 @@ from capacitas.files import PathLike
 from capacitas.model.machines import Machine, require_machine
 from capacitas.progress import showing, working
 from capacitas.theory import scope
-from capacitas.theory.driver import best_floor, ceiling
 from capacitas.theory.floors import descent
 from capacitas.theory.method import Standing
 from capacitas.theory.prediction import best_prediction
+from capacitas.theory.proved import best_floor, ceiling
 from capacitas.theory.results import Capacity
 
 

@@ -18,7 +18,7 @@ from capacitas.experiments.running.trials import Settings
 from capacitas.experiments.running.workers import Workers
 from capacitas.experiments.sweep.results import Reach
 from capacitas.progress import metered
-from capacitas.theory.driver import ceiling
+from capacitas.theory.proved import ceiling
 
 FEWEST_TRIALS = 10
 # By default, trials go on until one of these is reached: their number, their operations, or the relative half-width.

@@ -8,9 +8,9 @@ from capacitas.experiments.running.trials import Point, Settings
 from capacitas.experiments.sweep.results import Extrapolation, Miss, Reach, Sweep, SweepPoint, Threshold
 from capacitas.model.machines import Machine
 from capacitas.model.patterns import ENSEMBLES, Coding
-from capacitas.theory.driver import ceiling, ceiling_on_binary_patterns
 from capacitas.theory.method import Standing
 from capacitas.theory.prediction import best_prediction
+from capacitas.theory.proved import ceiling, ceiling_on_binary_patterns
 from capacitas.theory.results import Capacity
 from capacitas.version import __version__
 

@@ -16,7 +16,7 @@ from capacitas.progress import showing, tracked
 from capacitas.theory.curves import one_field, sign_units
 from capacitas.theory.curves.branches import Branches, State
 from capacitas.theory.curves.results import EIGENVALUES, Curve, CurvePoint, SkippedLoad, Transition
-from capacitas.theory.driver import ceiling, is_above_ceiling
+from capacitas.theory.proved import ceiling, is_above_ceiling
 from capacitas.theory.replica import replicated
 
 MIN_LOAD, MAX_LOAD, MAX_LOADS = 1e-4, 1e12, 10_000

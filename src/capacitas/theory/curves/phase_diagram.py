@@ -14,7 +14,8 @@ from capacitas.result import Result
 from capacitas.theory.cells import dominant
 from capacitas.theory.curves.results import Transition
 from capacitas.theory.curves.sign_units import phase_events
-from capacitas.theory.driver import ceiling, is_above_ceiling, survey
+from capacitas.theory.driver import survey
+from capacitas.theory.proved import ceiling, is_above_ceiling
 from capacitas.theory.replica import sources
 from capacitas.theory.replica.replicated import Replicated
 from capacitas.theory.results import Capacity

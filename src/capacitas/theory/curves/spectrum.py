@@ -16,8 +16,8 @@ from capacitas.result import Result
 from capacitas.theory.cells.moments import Moment, all_cells_exist, moments, numerous_entropy
 from capacitas.theory.curves.branches import NEAR_THE_END
 from capacitas.theory.curves.curve import MAX_LOAD, MIN_LOAD
-from capacitas.theory.driver import is_above_ceiling
 from capacitas.theory.method import Standing
+from capacitas.theory.proved import is_above_ceiling
 from capacitas.theory.replica import clusters, rs, sources
 from capacitas.theory.replica.replicated import Replicated
 

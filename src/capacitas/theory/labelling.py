@@ -1,0 +1,135 @@
+"""Run one method, and turn its bare `Solution` into a `Capacity` of the machine that was asked about."""
+
+import math
+import re
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+
+from capacitas.model.machines import Machine
+from capacitas.model.machines.relatives import Relative, normal_form
+from capacitas.model.patterns import FAIR, Coding
+from capacitas.theory import literature, scope
+from capacitas.theory.method import Caveat, Method, Solution, Standing
+from capacitas.theory.results import Capacity, Skipped
+
+# A bound with a larger relative error, as from sampling, is moved outwards by it.
+_FLOAT_ERROR = 1e-10
+# The parameters that are per weight, like the capacity.
+_PER_WEIGHT = re.compile(r"bits_per_weight|at_q_zero|policy_load|margin|\d+rsb")
+_NO_DIGITS = "only exact values and bounds have proved digits; ask for it without digits"
+_SLOW = "it is slow at this K; ask for it with --method {0}, or in Python with methods=['{0}']"
+
+
+def answer(
+    machine: Machine, method: Method, coding: Coding = FAIR, digits: int | None = None, *, if_quick: bool = False
+) -> Capacity | Skipped:
+    """The method's number for the machine's normal form, or why there is none."""
+    form = normal_form(machine, coding)
+    if reason := refusal(form.machine, method, coding, digits):
+        return Skipped(machine, method.id, reason)
+    if if_quick and method.is_slow(form.machine):
+        return Skipped(machine, method.id, _SLOW.format(method.id), slow=True)
+    with np.errstate(under="ignore"):
+        if method.solve_coded and not coding.is_fair:
+            found = method.solve_coded(form.machine, coding, digits_for(form, digits))
+        else:
+            found = method.solve(form.machine, digits_for(form, digits))
+        if isinstance(found, str):
+            return Skipped(machine, method.id, found)
+        return labelled(machine, method, found, coding, digits)
+
+
+def refusal(machine: Machine, method: Method, coding: Coding, digits: int | None) -> str | None:
+    """Why the method is not run."""
+    if reason := scope.objection(method, machine):
+        return reason
+    if not (coding.is_fair or method.solve_coded):
+        return "it is for patterns and labels of coding level 0.5"
+    if digits is None:
+        return None
+    if not method.standing.is_proved:
+        return _NO_DIGITS
+    reason = method.digits_objection(machine)
+    return reason and f"{reason}; ask for it without digits"
+
+
+def digits_for(relative: Relative, digits: int | None) -> int | None:
+    """An enclosure that is to be scaled needs a digit to spare."""
+    return digits and digits + (relative.factor != 1)
+
+
+def labelled(
+    machine: Machine, method: Method, solution: Solution, coding: Coding = FAIR, digits: int | None = None
+) -> Capacity:
+    """The `solution` for a machine's normal form, with its standing, its sources and the conventions it depends on."""
+    form = normal_form(machine, coding)
+    remarks = literature.remarks(form.machine, method.id) if coding.is_fair else []
+    sources = [*method.sources(form.machine, coding), *(source for it in remarks for source in it.sources)]
+    notes = [*solution.notes, *method.notes(form.machine), *(it.note for it in remarks)]
+    if machine.can_tie:
+        notes.append(Caveat("A tied vote stores nothing, so an even committee needs K/2 + 1 right votes."))
+    if form.machine.channel != machine.channel:
+        share = f" Its capacity is multiplied by {form.factor}, as the other units are ignored." * (form.factor != 1)
+        notes.insert(0, Caveat(f"This machine is equivalent to the {form.machine.described}.{share}"))
+    parameters = solution.parameters
+    if method.numbers_units and (units := form.units):
+        parameters = {re.sub(r"\d+$", lambda at: str(units[int(at[0]) - 1] + 1), k): v for k, v in parameters.items()}
+    result = Capacity(
+        machine=machine,
+        method=method.id,
+        standing=method.standing if solution.is_proved else Standing.PREDICTION,
+        per_weight=float(solution.estimate.value),
+        error=solution.estimate.error,
+        enclosure=solution.enclosure,
+        parameters=parameters,
+        enclosed_at=solution.enclosed_at,
+        notes=tuple(notes),
+        references=tuple(map(str, dict.fromkeys(sources))),
+        approximate=solution.approximate,
+        coding_level=coding.patterns,
+        label_coding_level=coding.labels,
+    )
+    return _outwards(_scaled(result, form.factor, digits))
+
+
+def handed_to(
+    machine: Machine, relative: Relative, bound: Capacity, side: Standing, digits: int | None = None
+) -> Capacity:
+    """The `bound` of a `relative`, as one of `machine`. An exact value becomes a bound."""
+    source = bound.inherited_from or relative.machine
+    name, relation = ("ceiling", "no less") if side.is_ceiling else ("floor", "no more")
+    note = Caveat(f"This {name} is inherited from the {source.described}, which stores {relation}.")
+    notes = (note, *bound.notes[bool(bound.inherited_from) :])
+    scaled = _scaled(replace(bound, machine=machine, inherited_from=source, notes=notes), relative.factor, digits)
+    return replace(scaled, standing=side) if bound.standing == side else _outwards(replace(scaled, standing=side))
+
+
+def _scaled(result: Capacity, factor: Fraction, digits: int | None) -> Capacity:
+    """Per weight of a machine that has 1 / `factor` times as many weights."""
+    if factor == 1:
+        return result
+    enclosure = None
+    if result.enclosure and digits:
+        low, high = (Fraction(it) * factor * 10 ** (digits + 1) for it in result.enclosure)
+        ends = [f"{Decimal(f'{it}e-{digits + 1}'):f}" for it in (math.floor(low), math.ceil(high))]
+        enclosure = ends[0], ends[1]
+    product = Fraction(repr(result.per_weight)) * factor
+    rounding = 0.0 if Fraction(repr(float(product))) == product else math.ulp(product)
+    return replace(
+        result,
+        per_weight=float(product),
+        error=result.error * factor + rounding,
+        enclosure=enclosure,
+        parameters={name: it * factor if _PER_WEIGHT.fullmatch(name) else it for name, it in result.parameters.items()},
+    )
+
+
+def _outwards(result: Capacity) -> Capacity:
+    """A bound with its error put into the number. The method's own value then lies within twice that error."""
+    shift = {Standing.UPPER_BOUND: result.error, Standing.LOWER_BOUND: -result.error}.get(result.standing, 0)
+    if result.enclosure or abs(shift) <= _FLOAT_ERROR * result.per_weight:
+        return result
+    return replace(result, per_weight=result.per_weight + shift, error=2 * result.error, _includes_error=True)
