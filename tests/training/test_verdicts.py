@@ -152,6 +152,12 @@ def test_twenty_tuning_curves_are_impossible_only_if_no_exact_weights_store_them
         assert [fit.outcome for fit in fits] == ["undecided", "impossible"]
 
 
+def test_narrow_tuning_curves_are_proved_impossible_though_their_tails_underflow():
+    X = np.exp(-((np.linspace(0, 1, 1000)[:, None] - np.linspace(0, 1, 250)) ** 2) / (2 * 0.002**2))
+    fit = cp.train(cp.Perceptron(), X, (-1) ** np.arange(1000), explain=False)
+    assert (fit.outcome, fit.certified) == ("impossible", True)
+
+
 def dependent(kind, rng, m, n):
     real, counts = rng.normal(size=(m, n)), rng.poisson(2, (m, n))
     one_hot = np.hstack([np.eye(5)[rng.integers(5, size=m)] for _ in range(n // 5)])

@@ -60,12 +60,14 @@ def spans_last_column(rows: NDArray[Any]) -> bool:
 def gordan_certificate(rows: NDArray[Any], guess: Doubles, most_rank: float = math.inf) -> list[Fraction] | None:
     """Nonnegative weights, not all zero, whose combination of `rows` is exactly zero; None if none is found.
 
-    The first rows that span the rest, up to `most_rank`, are solved for. The others keep their weights from `guess`.
+    The first rows that span the rest are solved for. The others keep their weights from `guess`. The time grows with
+    the digits and the cube of the rank, so `most_rank` holds for entries of a byte, and is lower for longer ones.
     """
     columns, _ = _whole_columns(rows)
     equations = fmpz_mat(columns)
     pivots = _independent_columns(equations)
-    if len(pivots) > most_rank or len(pivots) == len(rows):
+    length = sum(max(map(int.bit_length, column)) for column in columns) / (8 * len(columns))
+    if len(pivots) * max(length, 1) ** (1 / 3) > most_rank or len(pivots) == len(rows):
         return None
     (weights,), _ = _whole_columns(guess[:, None])
     for pivot in pivots:

@@ -23,7 +23,8 @@ def underflows() -> Iterator[list[str]]:
 def proves(A: Doubles, duals: Doubles, *, is_exact: bool, quickly: bool = False) -> bool:
     """Whether the rows that `duals` weigh surely have a Gordan certificate.
 
-    No entry is above 1 in size. Unless `is_exact`, each may be off by 6 roundings.
+    No entry is above 1 in size. Unless `is_exact`, each may be off by 6 roundings and 2⁻¹⁰⁴⁰.
+    With `quickly`, only the proof by Cholesky is tried.
     """
     support = np.flatnonzero(duals)
     rows, weights = A if len(support) == len(A) else A[support], duals[support] / duals.max()

@@ -181,8 +181,10 @@ def _in_full(view: UnitInputs, labels: Doubles, which: Indices, budget: Budget, 
     certificate = None if duals is None else duals * (row_scales / row_scales.max())
     if rigour == Rigour.ROWWISE:
         return Answer(weights, certificate=certificate)
-    duals, is_exact = None if underflowed else duals, centred.fits_float64 and not underflowed
+    is_exact = centred.fits_float64 and not underflowed
     has_basis = is_exact and rigour != Rigour.ENTRYWISE and not rough.separates
+    # The proofs allow for what underflow took from an entry, unless its row was then scaled far up.
+    duals = None if underflowed and row_scales.max() > 2.0**30 else duals
     if duals is not None and proofs.proves(A, duals, is_exact=is_exact, quickly=has_basis):
         return Answer(weights, certificate=certificate)
     exact = basis.decide(A, duals, row_scales, budget) if has_basis else Answer(weights)
@@ -196,7 +198,7 @@ def _in_full(view: UnitInputs, labels: Doubles, which: Indices, budget: Budget, 
 
     from capacitas.training.exact import singular
 
-    may_round = rigour == Rigour.ENTRYWISE and duals is not None
+    may_round = rigour == Rigour.ENTRYWISE and duals is not None and not underflowed
     if may_round and not singular.is_small(A.shape, singular.EXACT_LIMITS[0]):
         return Answer(weights, certificate=certificate)
     hint, patient = None if is_separable else rough.certificate, rigour == Rigour.PATIENT

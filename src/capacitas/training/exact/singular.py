@@ -48,8 +48,6 @@ def decide_exactly(
     """
     nothing = np.zeros(A.shape[1])
     most_rank, most_entries = SOLVING_LIMITS[patient]
-    # Whole numbers have fewer digits, and the time grows with the digits and the cube of the rank.
-    most_rank //= 2 if proofs.looks_rounded(view) else 1
     entries = 0 if duals is None else int(np.count_nonzero(duals)) * len(nothing)
     if duals is not None and entries <= most_entries and memory.fits(_BYTES_PER_ENTRY * entries):
         certificate = _solved(view, labels, which, A, duals, duals * (row_scales / row_scales.max()), most_rank)
@@ -72,7 +70,7 @@ def is_small(shape: tuple[int, ...], limits: tuple[int, int]) -> bool:
 
 
 def _solved(
-    view: UnitInputs, labels: Doubles, which: Indices, A: Doubles, duals: Doubles, guess: Doubles, most_rank: int
+    view: UnitInputs, labels: Doubles, which: Indices, A: Doubles, duals: Doubles, guess: Doubles, most_rank: float
 ) -> Doubles | None:
     """An exact λ near the `guess`, which is `duals` for the rows as they were before scaling."""
     support = np.flatnonzero(duals)
@@ -113,7 +111,7 @@ def _preconditioned(
             continue
         guess = np.ldexp(duals, exponents[duals > 0].min() - np.where(duals > 0, exponents, exponents.max()))
         is_proved = product.has_every_column and proofs.proves(B, duals, is_exact=False)
-        if (certificate := guess if is_proved else _solved(view, labels, which, B, duals, guess, len(B))) is not None:
+        if (certificate := guess if is_proved else _solved(view, labels, which, B, duals, guess, math.inf)) is not None:
             return Answer(np.zeros(A.shape[1]), certificate=certificate)
         row_weights = duals / duals.max() + _WEAKEST
     return None
