@@ -39,9 +39,10 @@ def test_subsets_agree_with_measure_and_count_silent_inputs(bias):
     assert holds(found.capacity, measured.per_weight)
 
 
-def test_points_at_a_margin_have_gardners_capacity():
-    X = np.sign(gaussian(70, 30))
-    found = cp.geometry(X, range(70), center=False, margin=0.5, null=False, **QUICK)
+@pytest.mark.parametrize("shape", [(60, 24), (48, 80)])
+def test_points_at_a_margin_have_gardners_capacity(shape):
+    X = np.sign(gaussian(*shape))
+    found = cp.geometry(X, range(len(X)), center=False, margin=0.5, null=False, **QUICK)
     assert holds(found.capacity, cp.capacity(cp.Perceptron(margin=0.5)).per_weight)
 
 

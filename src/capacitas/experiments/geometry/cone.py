@@ -20,6 +20,7 @@ from capacitas.training.problem import Budget, Doubles, Indices
 
 LABELLINGS = ("random", "balanced", "one-vs-rest", "pairwise")
 MAX_DRAWS = 100_000
+_MOST_SCALES = 8
 # The interior-point method takes more only on dependent patterns, where the active set is the quicker.
 _MOST_STEPS = 12
 # A bias is the weight of a constant input. One this many times longer than any pattern costs a part in 10⁴ of theirs.
@@ -118,8 +119,8 @@ class Cone:
                 y = labels_of(self.task.labelling, len(centers), rng)[dealt]
                 if self.task.margin and not self.separates(y, margins):
                     return None
-                needed, face, is_tied = self.needs(y, margins, rng)
-                if face is None or not (self.task.margin or self._unties(y, face, is_tied)):
+                needed, face = self.needs(y, margins, rng)
+                if face is None:
                     return None
                 found.append((needed, *((np.nan, np.nan) if shuffle else self._alignments(face, dealt, centers))))
             dimension = typical(np.array(found)[:, 0])
@@ -132,26 +133,29 @@ class Cone:
         share = self.layer.dimension / self.layer.inputs
         return ConeCapacity(reciprocal(dimension, load * share), axes, mixed, len(found))
 
-    def needs(
-        self, y: Doubles, margins: Doubles, rng: np.random.Generator
-    ) -> tuple[float, Face | None, NDArray[np.bool_]]:
-        """One draw of the projected inputs that a separable labelling needs, its face, and the patterns on that."""
-        fields = self._rows @ rng.standard_normal(self._rows.shape[1])
+    def needs(self, y: Doubles, margins: Doubles, rng: np.random.Generator) -> tuple[float, Face | None]:
+        """One draw of the projected inputs that a labelling needs, and its face. That is None if it is inseparable."""
+        t = rng.standard_normal(self._rows.shape[1])
         constant = _BIAS_INPUT * self.task.bias
-        b = np.where(y == 0, -np.inf, y * fields + margins) / math.hypot(1, constant)
+        fields = np.where(y == 0, -np.inf, y * (self._rows @ t)) / math.hypot(1, constant)
         vectors = _vectors(self._rows, self._gram, y, constant)
 
-        def guess() -> Indices:
-            return np.zeros(0, np.intp) if self._damped is None else likely_support(self._damped, y, b)
+        def face_of(b: Doubles) -> Face | None:
+            def guess() -> Indices:
+                return np.zeros(0, np.intp) if self._damped is None else likely_support(self._damped, y, b)
 
-        if (face := project(vectors, b, guess=guess)) is None:
-            return self.layer.dimension, None, y != 0
-        is_tied = b - vectors.product(face.support, face.multipliers) > -TOLERANCE
-        is_tied[face.support] = True
+            return project(vectors, b, guess=guess)
+
         if self.task.margin:
-            return float(b[face.support] @ face.multipliers), face, is_tied
+            spare = self.layer.dimension - len(t)
+            square = float(t @ t) + (rng.chisquare(spare) if spare > 0 else spare)
+            return _at_margin(face_of, fields, margins / math.hypot(1, constant), square, self.layer.dimension)
+        if (face := face_of(fields)) is None:
+            return self.layer.dimension, None
+        is_tied = fields - vectors.product(face.support, face.multipliers) > -TOLERANCE
+        is_tied[face.support] = True
         # The dimension of the face has the same mean as the squared length of the projection, and varies less.
-        return max(len(face.support) - self.task.bias, 0), face, is_tied
+        return max(len(face.support) - self.task.bias, 0), face if self._unties(y, face, is_tied) else None
 
     def separates(self, y: Doubles, margins: Doubles) -> bool:
         """Whether a plane on all the inputs gives these labels to the patterns whose label is not 0."""
@@ -204,6 +208,29 @@ class Cone:
 def first_draws(patterns: int) -> int:
     """The larger a cone, the less its dimension varies."""
     return 40 if patterns <= 500 else 20 if patterns <= 2000 else 10 if patterns <= 4000 else 6
+
+
+def _at_margin(
+    face_of: Callable[[Doubles], Face | None], fields: Doubles, margins: Doubles, square: float, inputs: int
+) -> tuple[float, Face | None]:
+    """The squared distance from a vector t to the cone of weights w whose fields reach margins × |w| / √inputs.
+
+    t has these `fields` and the squared length `square`. The nearest w is in the direction of the point nearest to t
+    that reaches the margins times some scale. A face gives both that scale and the distance in closed form, and the
+    distance is stationary in the scale, so a rough one is enough.
+    """
+    scale, distance, face = 1.0, square, None
+    for _ in range(_MOST_SCALES):
+        if (face := face_of(fields + scale * margins)) is None:
+            break
+        f, m = fields[face.support], margins[face.support]
+        free, room = max(square - float(f @ face.solve(f)), 0), inputs - float(m @ face.solve(m))
+        distance = square - max(math.sqrt(free * max(room, 0)) - float(f @ face.solve(m)), 0) ** 2 / inputs
+        change = min(max(math.sqrt(free / room) / scale, 1 / 3), 3) if room > 0 else 3
+        if abs(change - 1) < 0.1:
+            break
+        scale *= change
+    return max(distance, 0), face
 
 
 def _gram_of(rows: Doubles) -> Doubles | None:
