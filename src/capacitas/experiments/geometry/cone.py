@@ -135,7 +135,7 @@ class Cone:
 
     def needs(self, y: Doubles, margins: Doubles, rng: np.random.Generator) -> tuple[float, Face | None]:
         """One draw of the projected inputs that a labelling needs, and its face. That is None if it is inseparable."""
-        t = rng.standard_normal(self._rows.shape[1])
+        t = rng.standard_normal((self._rows.shape[1],))
         constant = _BIAS_INPUT * self.task.bias
         fields = np.where(y == 0, -np.inf, y * (self._rows @ t)) / math.hypot(1, constant)
         vectors = _vectors(self._rows, self._gram, y, constant)
