@@ -44,8 +44,8 @@ After `import capacitas as cp`, each name below is an attribute of `cp`, except 
 `capacitas.sklearn`. The modules inside the package may change. Follow a link, or call `help(cp.Perceptron)`, for
 the parameters and an example.
 
-Machines and results cannot be changed once they are made. They can be pickled, to pass them between processes; a pickle is not for
-keeping them, and a later release may not open it. [Output](output.md#in-python) shows
+Machines and results cannot be changed once they are made. They can be pickled, to pass them between processes;
+a pickle is not for keeping them, and a later release may not open it. [Output](output.md#in-python) shows
 how to turn a result into a table, a data frame or BibTeX, and [Limits](limits.md) gives the largest sizes."""
 
 _COMMANDS_OPENING = """\

@@ -1,5 +1,7 @@
 """Every entry point takes the same arrays in the same way."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,3 +66,18 @@ def test_a_large_sparse_tensor_stays_sparse():
 def test_a_mask_in_a_list_of_rows_is_not_dropped():
     with pytest.raises(cp.BadInputError, match="masked"):
         cp.train(cp.Perceptron(), list(np.ma.masked_equal(X, 4)), LABELS)
+
+
+def test_a_series_in_another_order_than_its_frame_is_refused():
+    frame, series = pd.DataFrame(X), pd.Series(LABELS)[::-1]
+    network = cp.Network(cp.Perceptron(), X[:1])
+    for call in (partial(cp.train, cp.Perceptron()), network.is_stored, cp.geometry):
+        with pytest.raises(cp.BadInputError, match="different orders"):
+            call(frame, series)
+
+
+def test_a_result_from_a_dataset_says_what_was_left_out(tmp_path):
+    pd.DataFrame(X).add_prefix("unit").assign(id=range(24), kind=CLASSES).to_csv(tmp_path / "d.csv", index=False)
+    data = cp.read_patterns(tmp_path / "d.csv", groups="kind")
+    for found in (cp.measure(cp.Perceptron(), data, trials=10), cp.geometry(data, precision=0.2, decorrelate=False)):
+        assert "Ignored: 'id'" in str(found)

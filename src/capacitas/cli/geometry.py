@@ -77,6 +77,6 @@ def geometry(
 
     given["labelling"] = one_of("labelling", labelling, LABELLINGS)
     layers = Files(files, reading, label=label, groups=groups, as_layer=True)
-    done = layers.results(output, lambda dataset: cp.geometry(dataset, **given))
+    done = layers.results(output, lambda dataset: cp.geometry(dataset.patterns, dataset.groups, **given))
     figure = cp.Geometries({name: found for name, found, _ in done})
     layers.write(output, files_report(done, per_class=per_class, are_several=len(files) > 1), figure)

@@ -81,7 +81,7 @@ def measure(
 
     require_measurable(machine)
     data = Files(files, reading, label=label, groups=groups)
-    done = data.results(output, lambda dataset: cp.measure(machine, dataset, **given))
+    done = data.results(output, lambda dataset: cp.measure(machine, dataset.patterns, groups=dataset.groups, **given))
     remarks = [_UNUSED_LABELS] if label is not None and groups is None else []
     report = files_report(done, remarks, are_several=len(files) > 1)
     data.write(output, report, {name: found for name, found, _ in done})

@@ -22,10 +22,7 @@ _TRAINERS = (
 _FILE = "A table or an array of your own patterns. Default: random patterns."
 _POSITIVE = "The label that counts as +1, against all others. It is needed if the file has more than two."
 _MAX_STEPS = "The most steps that the trainer may take. Default: 25000, or no limit with --max-seconds."
-_CERTIFY = (
-    "Try harder for a proof, and say 'impossible' only with one. Otherwise a verdict on nearly singular data may hold "
-    "only up to rounding."
-)
+_CERTIFY = "Raise the limits on exact arithmetic, which may decide nearly singular data."
 _SAVE = "Write the best network that was seen to this .npz file, whatever the outcome."
 
 

@@ -83,9 +83,9 @@ def train(
     seed : int, default 0
         The seed of the trainer's random numbers.
     trainer : str or callable, optional
-        The algorithm: "exact", "tap-and-exact", "tap", "reinforced", "l-bfgs", "annealed-least-action",
-        "least-action" or "gradient", which docs/training.md describes. By default, the best one for the machine is
-        used. It may also be a function of your own that takes a `Problem`.
+        The algorithm: "exact", "tap-and-exact", "tap", "reinforced", "l-bfgs", "tap-and-l-bfgs",
+        "annealed-least-action", "least-action" or "gradient", which docs/training.md describes. By default, the best
+        one for the machine is used. It may also be a function of your own that takes a `Problem`.
     max_steps : int, optional
         The most steps that the trainer may take. If neither limit is given, it has 25,000 steps.
     max_seconds : float, optional

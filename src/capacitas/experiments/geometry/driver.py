@@ -17,7 +17,7 @@ from capacitas.experiments.geometry.layers import MAX_PATTERNS, Coordinates, coo
 from capacitas.experiments.geometry.notes import notes_on
 from capacitas.experiments.geometry.results import QUANTITIES, Geometries, Geometry, Quantity
 from capacitas.experiments.geometry.sampling import over_halves
-from capacitas.experiments.measure.items import gathered
+from capacitas.experiments.measure.items import assumptions_of, gathered
 from capacitas.model.arrays import categories
 from capacitas.progress import showing, tracked
 from capacitas.training.problem import Indices
@@ -152,7 +152,7 @@ def geometry(
             resampled=_resampled(found, analysis, cone.layer, layer_of, owners, halves, for_halves) if halves else {},
             curve={it: _of_some(analysis, cone.layer, owners, it, for_curve, null=needs_control) for it in counts},
         )
-        return replace(found, notes=tuple(notes_on(found, is_whole=cone.layer.is_whole)))
+        return replace(found, notes=(*notes_on(found, is_whole=cone.layer.is_whole), *assumptions_of(one_layer)))
 
     with showing(None):
         if not isinstance(patterns, Mapping):

@@ -18,7 +18,7 @@ from capacitas.experiments.running.trials import Job, Point, Result, one_blas_th
 from capacitas.model.arrays import row_chunks
 from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
-from capacitas.training.driver import train
+from capacitas.training.driver import train_to_rounding
 from capacitas.training.exact.separability import Rigour
 from capacitas.training.fit import Outcome
 from capacitas.training.problem import Budget, Doubles, Indices
@@ -93,10 +93,9 @@ class Draws:
             X, y, among = self.draw(point, number, ones=machine.bias and is_uneven)
             machine = _without_bias(machine) if is_uneven else machine
             trainer = None if settings.trainer == BEST_TRAINER else settings.trainer
-            fit = train(
-                machine, X[among], y[among], seed=seed, trainer=trainer, max_steps=settings.max_steps, explain=False
+            outcome, errors, steps = train_to_rounding(
+                machine, X[among], y[among], seed=seed, trainer=trainer, max_steps=settings.max_steps
             )
-            outcome, errors, steps = fit.outcome, fit.errors, fit.steps
         if outcome == Outcome.IMPOSSIBLE and self.items.loses_differences and _kind(point) != Kind.GAUSSIAN_POINTS:
             outcome = Outcome.UNDECIDED
         return Result(number, outcome.value, errors, steps, time.perf_counter() - started, __version__)

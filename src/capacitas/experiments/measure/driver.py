@@ -9,7 +9,7 @@ from capacitas.errors import BadInputError, NotApplicableError
 from capacitas.experiments.measure import notes
 from capacitas.experiments.measure.by_cone import by_cone, suits_null
 from capacitas.experiments.measure.draws import BEST_TRAINER, Draws, Kind
-from capacitas.experiments.measure.items import gathered, prepared
+from capacitas.experiments.measure.items import assumptions_of, gathered, prepared
 from capacitas.experiments.measure.results import Measurement, MeasurePoint
 from capacitas.experiments.measure.scope import require_measurable
 from capacitas.experiments.measure.search import FEWEST_TRIALS, Search
@@ -184,7 +184,7 @@ def measure(
         groups=None if groups is None else items.count,
         seed=settings.seed,
         points=found.points,
-        notes=tuple(remarks),
+        notes=(*remarks, *assumptions_of(patterns)),
         cone_draws=found.cone_draws,
     )
 

@@ -113,6 +113,11 @@ def gathered(patterns: Any, groups: Any, manifolds: Iterable[Any] | None) -> tup
     return as_array("patterns", patterns), groups
 
 
+def assumptions_of(patterns: Any) -> list[str]:
+    """What was left out of a `Dataset`'s file or assumed of it, which belongs beside any result."""
+    return patterns.assumptions() if isinstance(patterns, Dataset) else []
+
+
 def _stacked(manifolds: Iterable[Any]) -> tuple[NDArray[Any], Indices]:
     if isinstance(manifolds, Mapping):
         manifolds = manifolds.values()

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from capacitas.checks import brief, one_of, real_number, shown, whole_number, yes_or_no
 from capacitas.errors import BadInputError
 from capacitas.model.activations import Activation, checked_activation, name_of
-from capacitas.model.arrays import checked_labels, checked_patterns, real_array, row_chunks
+from capacitas.model.arrays import check_paired, checked_labels, checked_patterns, real_array, row_chunks
 from capacitas.model.channel import Channel
 from capacitas.model.fields import lengths, scaled_fields
 from capacitas.model.rules import Rule
@@ -393,6 +393,7 @@ class Machine(Displayed, ABC):
         >>> cp.Perceptron(margin=1).is_stored([[1, 0]], [[2, 5], [0.5, 5]], [1, 1]).tolist()
         [True, False]
         """
+        check_paired("labels", patterns, labels)
         if not self.margin:
             outputs = self.forward(weights, patterns, biases=biases)
             return np.asarray(outputs == checked_labels(labels, len(outputs)))
