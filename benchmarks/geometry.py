@@ -17,9 +17,9 @@ from scipy import optimize, stats
 from threadpoolctl import threadpool_limits
 
 import capacitas as cp
-from capacitas.experiments.geometry.layers import coordinates_of
-from capacitas.experiments.geometry.mean_field import shape_of
-from capacitas.experiments.geometry.results import QUANTITIES
+from capacitas.representations.geometry.layers import coordinates_of
+from capacitas.representations.geometry.mean_field import shape_of
+from capacitas.representations.geometry.results import QUANTITIES
 
 
 def timed(call: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:

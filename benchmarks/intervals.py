@@ -6,10 +6,10 @@ import numpy as np
 from scipy import optimize, special, stats
 
 import capacitas as cp
-from capacitas.experiments.running import statistics
-from capacitas.experiments.running.prior import Prior
-from capacitas.experiments.running.trials import Settings
-from capacitas.experiments.sweep import design
+from capacitas.trials import statistics
+from capacitas.trials.prior import Prior
+from capacitas.trials.sweep import design
+from capacitas.trials.trial import Settings
 
 Chance = Callable[[int, int], float]
 SETTINGS, SIZES = Settings(cp.Committee(3), "tap", 1, "gaussian", 0), (72, 144, 288)

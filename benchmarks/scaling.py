@@ -9,7 +9,7 @@ from pathlib import Path
 from timing import seconds
 
 import capacitas as cp
-from capacitas.experiments.running.trials import Job, Point, Settings, run_job
+from capacitas.trials.trial import Job, Point, Settings, run_job
 
 # Far above capacity, so that every trial spends its whole budget.
 MACHINE, INPUTS, PATTERNS, TRIALS = cp.Committee(3), 150, 600, 600

@@ -10,8 +10,8 @@ import pytest
 from matplotlib import pyplot
 
 import capacitas as cp
-from capacitas.experiments.bracket import training
-from capacitas.experiments.geometry import decorrelation
+from capacitas.bracketing import training
+from capacitas.representations.geometry import decorrelation
 from capacitas.theory import prediction
 from capacitas.theory.floors import descent
 

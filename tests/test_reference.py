@@ -12,7 +12,7 @@ from matplotlib import pyplot
 from reference import DOCS, PAGES, TOPICS, commands, documented_methods, examples_of, public_objects
 
 import capacitas as cp
-from capacitas.experiments.reproduce import driver, stojnic
+from capacitas.papers import driver, stojnic
 
 PUBLIC = public_objects()
 METHODS = {f"{name}.{method.__name__}": method for name, it in PUBLIC.items() for method in documented_methods(it)}

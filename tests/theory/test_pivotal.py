@@ -9,10 +9,10 @@ from scipy.optimize import brentq, minimize
 from scipy.special import rel_entr
 
 import capacitas as cp
-from capacitas.experiments.sweep.summary import proved_ceiling
 from capacitas.model.patterns import ENSEMBLES, FAIR
 from capacitas.numerics.balls import Ball
 from capacitas.theory.bounds import pivotal, pivotal_odd, pivotal_three
+from capacitas.trials.sweep.summary import proved_ceiling
 
 
 def full(hidden, **options):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import capacitas as cp
-from capacitas.experiments.running.prior import prior_of
+from capacitas.trials.prior import prior_of
 
 TREE = cp.Committee(3)
 

@@ -72,8 +72,8 @@ def geometry(
     given["rounding"] = None if rounding is None else parse_positive("--rounding", rounding)
     given["samples"] = None if samples is None else parse_list("--samples", samples, most=LARGEST_COUNT)
 
-    from capacitas.experiments.geometry.cone import LABELLINGS
     from capacitas.report.geometry import files_report
+    from capacitas.representations.geometry.cone import LABELLINGS
 
     given["labelling"] = one_of("labelling", labelling, LABELLINGS)
     layers = Files(files, reading, label=label, groups=groups, as_layer=True)

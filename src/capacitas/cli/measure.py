@@ -76,8 +76,8 @@ def measure(
     given |= {"center": center, "null": not no_null, "trainer": trainer, "method": method}
     given["rounding"] = None if rounding is None else parse_positive("--rounding", rounding)
 
-    from capacitas.experiments.measure.scope import require_measurable
     from capacitas.report.measurement import files_report
+    from capacitas.representations.measure.scope import require_measurable
 
     require_measurable(machine)
     data = Files(files, reading, label=label, groups=groups)

@@ -35,7 +35,7 @@ def reproduce(
     """
     output = Output(output_format, None)
 
-    from capacitas.experiments.reproduce.driver import PAPERS
+    from capacitas.papers.driver import PAPERS
     from capacitas.report.reproduction import markdown, report
 
     one_of("paper", name, [*PAPERS, "all"])

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from capacitas.experiments.bracket.results import SIDES, Bracket
-from capacitas.experiments.sweep.results import Threshold
+from capacitas.bracketing.results import SIDES, Bracket
 from capacitas.references import cited_as
 from capacitas.report.formats import Report
 from capacitas.report.records import machine_record
@@ -13,6 +12,7 @@ from capacitas.report.words import subject_of
 from capacitas.text import abridged
 from capacitas.theory.registry import method_named
 from capacitas.theory.results import Capacity, printed_value
+from capacitas.trials.sweep.results import Threshold
 
 _HEADER = ("K", "proved floor", "trained (95% interval)", "on weights", "predicted", "proved ceiling")
 _NOUNS = {"floor": "floor", "reached": "trained load", "predicted": "prediction", "ceiling": "ceiling"}

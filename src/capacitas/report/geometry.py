@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING
 
-from capacitas.experiments.geometry.notes import mean_field_holds
-from capacitas.experiments.geometry.results import QUANTITIES, Geometry, Quantity
 from capacitas.report.formats import Record, Report
 from capacitas.report.table import Table
 from capacitas.report.words import owned_notes
+from capacitas.representations.geometry.notes import mean_field_holds
+from capacitas.representations.geometry.results import QUANTITIES, Geometry, Quantity
 
 if TYPE_CHECKING:
     from pandas import DataFrame

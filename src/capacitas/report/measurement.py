@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from capacitas.experiments.measure.results import Measurement
-from capacitas.experiments.sweep.results import Reach
 from capacitas.report.formats import Record, Report
 from capacitas.report.records import OPTIONS, RULE, record_of
 from capacitas.report.table import Table
 from capacitas.report.thresholds import interval_cells, meanings_of
 from capacitas.report.words import owned_notes
+from capacitas.representations.measure.results import Measurement
+from capacitas.trials.sweep.results import Reach
 
 _FIELDS = (
     *("machine", "hidden", "bias", "file", "per_weight", "low", "high", "per_input", "standing", "method"),

@@ -2,8 +2,8 @@
 
 from dataclasses import asdict
 
-from capacitas.experiments.reproduce.checks import Check
-from capacitas.experiments.reproduce.driver import Reproduction
+from capacitas.papers.checks import Check
+from capacitas.papers.driver import Reproduction
 from capacitas.report.formats import Report
 from capacitas.report.records import fields_of
 from capacitas.report.table import Table

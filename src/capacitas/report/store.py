@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import chain, islice
 
-from capacitas.experiments.records import Recheck, Trial
 from capacitas.report.formats import SCHEMA, Report, csv_lines
 from capacitas.report.records import CODING, OPTIONS, RULE, fields_of, record_of
 from capacitas.report.table import Table
+from capacitas.trials.records import Recheck, Trial
 
 _TRIAL_FIELDS = (
     *("machine", "hidden", "bias", "trainer", "max_steps", "ensemble", "seed", "inputs", "patterns", "load"),

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 
-from capacitas.experiments.sweep.results import Extrapolation, Sweep, SweepPoint, Threshold
 from capacitas.report.capacity import capacity_record, printed_standing
 from capacitas.report.formats import Report
 from capacitas.report.records import CODING, OPTIONS, RULE, fields_of, record_of
@@ -11,6 +10,7 @@ from capacitas.report.thresholds import interval_cells, meanings_of
 from capacitas.report.words import listing
 from capacitas.text import rounded
 from capacitas.theory.results import printed_value
+from capacitas.trials.sweep.results import Extrapolation, Sweep, SweepPoint, Threshold
 
 
 def report(sweep: Sweep) -> Report:

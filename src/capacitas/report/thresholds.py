@@ -3,8 +3,8 @@
 import math
 from collections.abc import Container
 
-from capacitas.experiments.sweep.results import Reach
 from capacitas.text import rounded
+from capacitas.trials.sweep.results import Reach
 
 _MEANINGS = {
     Reach.ESTIMATE: "estimate: every instance was decided, so this estimates where half can be stored at all.",

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from capacitas.bracketing.results import SIDES, Bracket
 from capacitas.errors import BadInputError
-from capacitas.experiments.bracket.results import SIDES, Bracket
 from capacitas.report.plots.style import COLOURS, finish, legend_below, new_axes, require_some
 from capacitas.report.words import subject_of
 

@@ -6,9 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from capacitas.experiments.bracket.results import Bracket
-from capacitas.experiments.geometry.results import Geometries
-from capacitas.experiments.sweep.results import Sweep
+from capacitas.bracketing.results import Bracket
 from capacitas.files import write_whole
 from capacitas.report.plots.bracket import plot_bracket
 from capacitas.report.plots.curves import plot_curve, plot_spectrum
@@ -17,10 +15,12 @@ from capacitas.report.plots.measurements import plot_measurement, plot_measureme
 from capacitas.report.plots.phase_diagram import plot_phase_diagram
 from capacitas.report.plots.sweeps import plot_both
 from capacitas.report.plots.theory import plot_capacity, plot_probability
+from capacitas.representations.geometry.results import Geometries
 from capacitas.theory.curves.phase_diagram import PhaseDiagram
 from capacitas.theory.curves.results import Curve
 from capacitas.theory.curves.spectrum import Spectrum
 from capacitas.theory.finite.probability import Probability
+from capacitas.trials.sweep.results import Sweep
 
 
 def save_plot(path: Path, content: Any) -> None:

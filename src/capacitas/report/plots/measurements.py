@@ -11,11 +11,11 @@ from matplotlib.transforms import ScaledTranslation
 
 from capacitas.checks import shown
 from capacitas.errors import BadInputError
-from capacitas.experiments.measure.results import Measurement
-from capacitas.experiments.sweep.results import Reach
 from capacitas.report.measurement import side_of
 from capacitas.report.plots.lettering import lettered_names
 from capacitas.report.plots.style import COLOURS, finish, new_axes, require_some
+from capacitas.representations.measure.results import Measurement
+from capacitas.trials.sweep.results import Reach
 
 # Loads that differ by more than this factor get a logarithmic axis.
 _WIDE_RANGE = 8

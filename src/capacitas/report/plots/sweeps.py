@@ -6,8 +6,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from capacitas.errors import BadInputError
-from capacitas.experiments.running.statistics import Interval, Sigmoid, trends
-from capacitas.experiments.sweep.results import Sweep
 from capacitas.report.capacity import printed_standing
 from capacitas.report.plots.lettering import make_legible
 from capacitas.report.plots.style import COLOURS, STANDINGS, finish, new_axes, require_some, wrapped
@@ -16,6 +14,8 @@ from capacitas.theory.driver import survey
 from capacitas.theory.finite.probability import FORMULAS, probability
 from capacitas.theory.registry import method_named
 from capacitas.theory.results import Capacity
+from capacitas.trials.statistics import Interval, Sigmoid, trends
+from capacitas.trials.sweep.results import Sweep
 
 _MARKERS = "os^DvP"
 # A weaker ceiling is drawn only if it does not squeeze the measurements into a corner.

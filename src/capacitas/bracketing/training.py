@@ -1,0 +1,55 @@
+"""The side of a bracket that training reaches: one sweep, at the largest size that a fixed amount of work allows."""
+
+from typing import Any, NamedTuple
+
+from capacitas.model.machines import Machine
+from capacitas.trials.prior import prior_of
+from capacitas.trials.sweep import design
+from capacitas.trials.sweep.driver import sweep
+from capacitas.trials.sweep.results import Sweep, Threshold
+
+_LEAST_PER_UNIT, _LEAST_INSTANCES = 6, 7
+
+
+class Plan(NamedTuple):
+    """The most weights, steps, instances and `work`, which is counted in entries read and never in seconds."""
+
+    weights: int
+    steps: int
+    instances: int
+    work: float
+
+
+QUICK, THOROUGH = Plan(300, 2000, 16, 8e10), Plan(600, 10_000, 24, 2e12)
+
+
+def reached(machine: Machine, plan: Plan, **running: Any) -> Threshold | str:
+    """The threshold, or why there is none. `running` has keywords of `sweep`."""
+    if machine.is_wide:
+        return "infinitely many units cannot be trained"
+    if size := _largest(machine, plan):
+        found = sweep(machine, inputs=size[0], instances=size[1], max_steps=plan.steps, **running)
+        return found.reached or _missed(found)
+    remedy = "; a thorough bracket allows more" if _largest(machine, THOROUGH) else ""
+    return f"even {_LEAST_PER_UNIT} inputs a unit take more work than this bracket allows{remedy}"
+
+
+def _largest(machine: Machine, plan: Plan) -> tuple[int, int] | None:
+    """The most inputs that the plan allows, with their number of instances."""
+    load = prior_of(machine).guess
+    per_unit = max(plan.weights // machine.hidden, _LEAST_PER_UNIT)
+    while True:
+        # An odd number of ±1 terms cannot tie.
+        inputs = (per_unit | machine.is_binary) * machine.hidden // machine.weights_per_input
+        instances = min(int(plan.work / design.work_of(machine, inputs, plan.steps, load)), plan.instances)
+        if instances >= _LEAST_INSTANCES:
+            return inputs, instances
+        if per_unit == _LEAST_PER_UNIT:
+            return None
+        per_unit = max(per_unit * 4 // 5, _LEAST_PER_UNIT)
+
+
+def _missed(found: Sweep) -> str:
+    """A sweep's own advice is about options that a bracket lacks."""
+    (miss,) = found.missed
+    return f"on {miss.inputs} inputs {miss.reason.partition(';')[0]}; run a sweep with other sizes or loads"

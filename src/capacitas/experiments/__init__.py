@@ -1,1 +1,0 @@
-"""Many training runs, and what they measure."""

@@ -1,1 +1,0 @@
-"""What sweeps and measurements share: trials, their planner, the workers and the store."""

@@ -1,0 +1,95 @@
+"""All the numbers for one set of patterns in classes."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from capacitas.checks import shown
+from capacitas.errors import BadInputError
+from capacitas.representations.geometry.cone import Cone, ConeCapacity, Task, class_means
+from capacitas.representations.geometry.decorrelation import correlations, shared_directions
+from capacitas.representations.geometry.mean_field import mean_field, shape_of
+from capacitas.representations.geometry.results import ClassGeometry, Geometry, MeanField, Quantity
+from capacitas.representations.geometry.subsets import by_subsets, separable_samples
+from capacitas.training.problem import Doubles, Indices
+from capacitas.trials.trial import one_blas_thread
+
+# With fewer patterns, BLAS's threads cost more than they give.
+_WORTH_THREADS = 2000
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The user's choices, and the `names` of the classes."""
+
+    task: Task
+    decorrelate: bool
+    precision: float
+    seed: int
+    names: Sequence[Any]
+
+    def of(self, cone: Cone, owners: Indices, rng: np.random.Generator, *, is_control: bool = False) -> Geometry:
+        """The geometry without its control, for patterns of these classes."""
+        with one_blas_thread() if len(owners) < _WORTH_THREADS else nullcontext():
+            return self._of(cone, owners, is_control, *rng.spawn(2))
+
+    def _of(self, cone: Cone, owners: Indices, is_control: bool, *streams: np.random.Generator) -> Geometry:
+        for_cone, for_classes = streams
+        points = cone.points
+        centers = class_means(points, owners)
+        self._require_centers(centers, points)
+        members = [np.flatnonzero(owners == owner) for owner in range(len(centers))]
+
+        def theory(removed: Doubles) -> tuple[MeanField, list[MeanField]]:
+            shapes = [shape_of(points[it] - points[it] @ removed @ removed.T, cone.layer.inputs) for it in members]
+            return mean_field(shapes, self.task.margin, for_classes, self.precision)
+
+        nothing = np.zeros((points.shape[1], 0))
+        removed = shared_directions(points, owners) if self.decorrelate else nothing
+        plain = theory(nothing)
+        whole, each = theory(removed) if removed.size else plain
+        cosines = correlations(centers)
+        classes = [
+            ClassGeometry(
+                **vars(it), center_correlation=_exact(cosine), name=name, samples=len(rows), without_decorrelation=raw
+            )
+            for it, cosine, name, rows, raw in zip(each, cosines, self.names, members, plain[1], strict=True)
+        ]
+        exact = cone.capacity(owners, for_cone, self.precision)
+        # Subsets fill all the directions, however weak.
+        if exact is None and cone.layer.is_whole:
+            exact = by_subsets(cone, owners, for_cone, self.precision, shuffle=is_control)
+        exact = exact or ConeCapacity(None, None, None, 0)
+        is_crowded = exact.capacity is None and cone.layer.is_whole
+        return Geometry(
+            **vars(whole),
+            **exact._asdict(),
+            **asdict(self.task),
+            standing="unresolved" if exact.capacity is None else "estimate",
+            separable_samples=separable_samples(cone, owners, for_cone) if is_crowded else None,
+            subspace=cone.layer.dimension,
+            center_correlation=_exact(cosines.mean()),
+            without_decorrelation=plain[0],
+            removed_directions=removed.shape[1],
+            classes=tuple(classes),
+            patterns=len(owners),
+            inputs=cone.layer.inputs,
+            decorrelate=self.decorrelate,
+            seed=self.seed,
+        )
+
+    def _require_centers(self, centers: Doubles, points: Doubles) -> None:
+        lengths = np.linalg.norm(centers, axis=1)
+        if lengths.min() <= 1e-6 * np.median(np.linalg.norm(points, axis=1)):
+            place = "the mean of all the centres" if self.task.center else "the origin"
+            raise BadInputError(
+                f"the centre of the class {shown(self.names[lengths.argmin()])} lies at {place}, so its radius, which "
+                "is in units of the centre's length, is infinite; leave that class out, or change the centring"
+            )
+
+
+def _exact(value: float) -> Quantity:
+    return Quantity(float(value), float(value), float(value))

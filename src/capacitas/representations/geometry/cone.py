@@ -1,0 +1,274 @@
+"""The capacity with all correlations: the classes over the statistical dimension of the cone of labelled patterns."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+from capacitas.progress import tracked
+from capacitas.representations.geometry.active_set import (
+    TOLERANCE,
+    Face,
+    Vectors,
+    damped_factor,
+    likely_support,
+    project,
+)
+from capacitas.representations.geometry.layers import Coordinates
+from capacitas.representations.geometry.results import Quantity
+from capacitas.representations.geometry.sampling import mean_of, reciprocal
+from capacitas.training.exact import gordan
+from capacitas.training.problem import Budget, Doubles, Indices
+
+LABELLINGS = ("random", "balanced", "one-vs-rest", "pairwise")
+MAX_DRAWS = 100_000
+_MOST_SCALES = 8
+# The interior-point method takes more only on dependent patterns, where the active set is the quicker.
+_MOST_STEPS = 12
+# A bias is the weight of a constant input. One this many times longer than any pattern costs a part in 10⁴ of theirs.
+_BIAS_INPUT = 100.0
+# Relative to the patterns' lengths. A labelling with less counts as inseparable.
+_NARROWEST_MARGIN = 1e-5
+# Relative to the strongest direction. Anything weaker is what arithmetic leaves of a direction that is not there.
+_WEAKEST = 1e-7
+# With more, a cone that holds a random point is the whole span, or at the edge of being so.
+_MANY_DIMENSIONS = 50
+
+
+class ConeCapacity(NamedTuple):
+    """Of the `draws`, so many had a labelling that is `inseparable` on all the inputs. None is a withheld number."""
+
+    capacity: Quantity | None
+    axis_alignment: Quantity | None
+    center_axis_alignment: Quantity | None
+    draws: int
+    inseparable: int = 0
+
+
+def class_means(points: Doubles, owners: Indices) -> Doubles:
+    """One row a class."""
+    shares = 1 / np.bincount(owners)[owners]
+    return np.asarray(sparse.csr_array((shares, (owners, np.arange(len(owners))))) @ points)
+
+
+def unit_rows(rows: Doubles, least: float = 0.0) -> Doubles:
+    """Each row over its length, or zero if that is no more than `least`."""
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.where(lengths > least, lengths, np.inf)
+
+
+@dataclass(frozen=True)
+class Task:
+    """What the classes must be separated by. The `margin` is in units of the length of each class's centre."""
+
+    center: bool
+    bias: bool = False
+    margin: float = 0.0
+    labelling: str = "random"
+
+
+class Cone:
+    """The patterns of one layer, ready for any labelling."""
+
+    def __init__(self, layer: Coordinates, task: Task) -> None:
+        self.task, self.layer, self.points = task, layer, layer.points(center=task.center)
+        # A bias undoes any shift, and the centred patterns are the better conditioned.
+        rows = layer.deviations if task.bias else self.points
+        self._longest = np.linalg.norm(rows, axis=1).max()
+        lengths = np.full(len(rows), self._longest) if task.bias else np.linalg.norm(rows, axis=1)
+        self._lengths = np.where(lengths > 1e-10 * self._longest, lengths, np.inf)
+        self._rows = rows / self._lengths[:, None]
+        self._gram = _gram_of(self._rows)
+
+    @cached_property
+    def _damped(self) -> NDArray[np.float32] | None:
+        return None if self._gram is None else damped_factor(self._gram)
+
+    @cached_property
+    def _whitened(self) -> Doubles:
+        """The patterns with any bias, evenly spread. A plane separates them just if it separates the patterns."""
+        rows = np.column_stack([self._rows, np.ones((len(self._rows), int(self.task.bias)))])
+        left, sizes, _ = linalg.svd(rows, full_matrices=False, check_finite=False)
+        return unit_rows(left[:, sizes > _WEAKEST * sizes[0]], _WEAKEST)
+
+    def margins(self, owners: Indices) -> Doubles:
+        """The field that each pattern must reach."""
+        if not self.task.margin:
+            return np.zeros(len(owners))
+        return self.task.margin * np.linalg.norm(class_means(self.points, owners), axis=1)[owners] / self._lengths
+
+    def capacity(
+        self,
+        owners: Indices,
+        rng: np.random.Generator,
+        precision: float,
+        draws: int | None = None,
+        *,
+        shuffle: bool = False,
+        typical: Callable[[Doubles], Quantity] = mean_of,
+    ) -> ConeCapacity | None:
+        """Make so many `draws`, or else enough for an interval of this relative half-width.
+
+        With `shuffle`, which takes no margin, each deals the patterns into classes anew. `typical` sums up the
+        inputs that the draws need. None if a labelling is inseparable, since the others alone would be a biased sample.
+        """
+        centers, margins = class_means(self.points, owners), self.margins(owners)
+        found: list[tuple[float, float, float]] = []
+        wanted = draws or first_draws(len(owners))
+        while len(found) < wanted:
+            for _ in tracked(range(wanted - len(found)), "cones"):
+                dealt = rng.permutation(owners) if shuffle else owners
+                y = labels_of(self.task.labelling, len(centers), rng)[dealt]
+                if self.task.margin and not self.separates(y, margins):
+                    return None
+                needed, face = self.needs(y, margins, rng)
+                if face is None:
+                    return None
+                found.append((needed, *((np.nan, np.nan) if shuffle else self._alignments(face, dealt, centers))))
+            dimension = typical(np.array(found)[:, 0])
+            excess = (dimension.high / dimension.value - 1) / precision if dimension.value else 2.0
+            if draws is None and excess > 1 - precision:
+                wanted = min(math.ceil(1.1 * wanted * min(excess / (1 - precision), 3) ** 2), MAX_DRAWS)
+        _, *cosines = np.array(found).T
+        axes, mixed = (mean_of(it[~np.isnan(it)]) if np.sum(~np.isnan(it)) > 1 else None for it in cosines)
+        load = 2 if self.task.labelling == "pairwise" else len(centers)
+        share = self.layer.dimension / self.layer.inputs
+        return ConeCapacity(reciprocal(dimension, load * share), axes, mixed, len(found))
+
+    def needs(self, y: Doubles, margins: Doubles, rng: np.random.Generator) -> tuple[float, Face | None]:
+        """One draw of the projected inputs that a labelling needs, and its face. That is None if it is inseparable."""
+        t = rng.standard_normal((self._rows.shape[1],))
+        constant = _BIAS_INPUT * self.task.bias
+        fields = np.where(y == 0, -np.inf, y * (self._rows @ t)) / math.hypot(1, constant)
+        vectors = _vectors(self._rows, self._gram, y, constant)
+
+        def face_of(b: Doubles) -> Face | None:
+            def guess() -> Indices:
+                return np.zeros(0, np.intp) if self._damped is None else likely_support(self._damped, y, b)
+
+            return project(vectors, b, guess=guess)
+
+        if self.task.margin:
+            spare = self.layer.dimension - len(t)
+            square = float(t @ t) + (rng.chisquare(spare) if spare > 0 else spare)
+            return _at_margin(face_of, fields, margins / math.hypot(1, constant), square, self.layer.dimension)
+        if (face := face_of(fields)) is None:
+            return self.layer.dimension, None
+        is_tied = fields - vectors.product(face.support, face.multipliers) > -TOLERANCE
+        is_tied[face.support] = True
+        # The dimension of the face has the same mean as the squared length of the projection, and varies less.
+        return max(len(face.support) - self.task.bias, 0), face if self._unties(y, face, is_tied) else None
+
+    def separates(self, y: Doubles, margins: Doubles) -> bool:
+        """Whether a plane on all the inputs gives these labels to the patterns whose label is not 0."""
+        among = np.flatnonzero(y)
+        if self.task.margin:
+            rows, constant = self._rows[among], _BIAS_INPUT * self.task.bias
+            # With the margins for b, bᵀλ is the squared length of the least weights that reach them.
+            b, ceiling = margins[among] / math.hypot(1, constant), float(self.layer.dimension)
+        else:
+            rows, constant, b, ceiling = self._whitened[among], 0.0, np.ones(len(among)), _NARROWEST_MARGIN**-2
+            # On dependent patterns, weights with next to no margin may separate only their rounding.
+            signed = rows * y[among, None]
+            with np.errstate(all="ignore"):
+                answer = gordan.decide(signed, Budget(_MOST_STEPS, None), rowwise=True)
+            is_clear = answer.separates and (signed @ answer.weights).min() > _WEAKEST * np.linalg.norm(answer.weights)
+            if is_clear or answer.certificate is not None:
+                return bool(is_clear)
+        return project(_vectors(rows, _gram_of(rows), y[among], constant), b, ceiling) is not None
+
+    def _unties(self, y: Doubles, face: Face, is_tied: NDArray[np.bool_]) -> bool:
+        """Whether a labelling is separable. The residual of its projection separates all but the tied patterns."""
+        # Independent ones take any labels.
+        if is_tied.sum() <= len(face.support):
+            return True
+        if len(face.support) > _MANY_DIMENSIONS and is_tied[y != 0].all():
+            return False
+        vectors = _vectors(self._rows, self._gram, y, float(self.task.bias))
+        # With b = 1, bᵀλ is the inverse square of the widest margin.
+        return project(vectors, np.where(is_tied, 1.0, -np.inf), _NARROWEST_MARGIN**-2) is not None
+
+    def _alignments(self, face: Face, owners: Indices, centers: Doubles) -> tuple[float, float]:
+        """Mean absolute cosines between different classes: of two axes, and of a centre and an axis."""
+        active, places = np.unique(owners[face.support], return_inverse=True)
+        if not len(active):
+            return np.nan, np.nan
+        weights = face.multipliers / self._lengths[face.support]
+        weights /= np.bincount(places, weights)[places]
+        anchors = sparse.csr_array((weights, (places, face.support)), (len(active), len(owners))) @ self.points
+        axes = unit_rows(anchors - centers[active], 1e-7 * self._longest)
+        has_axis = axes.any(axis=1)
+        axes, active, count = axes[has_axis], active[has_axis], int(has_axis.sum())
+        if not count:
+            return np.nan, np.nan
+        mixed = np.abs(axes @ unit_rows(centers).T)
+        mixed[np.arange(count), active] = 0
+        between = (np.abs(axes @ axes.T).sum() - count) / (count * (count - 1)) if count > 1 else np.nan
+        return between, mixed.sum() / (count * (len(centers) - 1))
+
+
+def first_draws(patterns: int) -> int:
+    """The larger a cone, the less its dimension varies."""
+    return 40 if patterns <= 500 else 20 if patterns <= 2000 else 10 if patterns <= 4000 else 6
+
+
+def _at_margin(
+    face_of: Callable[[Doubles], Face | None], fields: Doubles, margins: Doubles, square: float, inputs: int
+) -> tuple[float, Face | None]:
+    """The squared distance from a vector t to the cone of weights w whose fields reach margins × |w| / √inputs.
+
+    t has these `fields` and the squared length `square`. The nearest w is in the direction of the point nearest to t
+    that reaches the margins times some scale. A face gives both that scale and the distance in closed form, and the
+    distance is stationary in the scale, so a rough one is enough.
+    """
+    scale, distance, face = 1.0, square, None
+    for _ in range(_MOST_SCALES):
+        if (face := face_of(fields + scale * margins)) is None:
+            break
+        f, m = fields[face.support], margins[face.support]
+        free, room = max(square - float(f @ face.solve(f)), 0), inputs - float(m @ face.solve(m))
+        distance = square - max(math.sqrt(free * max(room, 0)) - float(f @ face.solve(m)), 0) ** 2 / inputs
+        change = min(max(math.sqrt(free / room) / scale, 1 / 3), 3) if room > 0 else 3
+        if abs(change - 1) < 0.1:
+            break
+        scale *= change
+    return max(distance, 0), face
+
+
+def _gram_of(rows: Doubles) -> Doubles | None:
+    return rows @ rows.T if len(rows) <= 4 * rows.shape[1] else None
+
+
+def _vectors(rows: Doubles, gram: Doubles | None, y: Doubles, constant: float) -> Vectors:
+    """The labelled patterns, each with one more input that is `constant`, shrunk to at most unit length."""
+    scaled = y / math.hypot(1, constant)
+
+    def block(some: Indices, others: Indices) -> Doubles:
+        products = rows[some] @ rows[others].T if gram is None else gram[some].take(others, axis=1)
+        products += constant**2
+        products *= scaled[some, None]
+        products *= scaled[others]
+        return products
+
+    def product(support: Indices, multipliers: Doubles) -> Doubles:
+        signed = scaled[support] * multipliers
+        products = rows @ (signed @ rows[support]) if gram is None else signed @ gram[support]
+        return scaled * (products + constant**2 * signed.sum())
+
+    return Vectors(block, product)
+
+
+def labels_of(kind: str, classes: int, rng: np.random.Generator) -> Doubles:
+    """One of the `LABELLINGS`: ±1 for each class, never all alike, and 0 for a class that takes no part."""
+    while kind == "random":
+        if np.ptp(signs := rng.choice((-1.0, 1.0), classes)):
+            return signs
+    signs = np.full(classes, 0.0 if kind == "pairwise" else -1.0)
+    signs[: classes // 2 if kind == "balanced" else 1] = 1
+    signs[-1] = -1
+    return rng.permutation(signs)

@@ -1,0 +1,90 @@
+"""Each class by itself: its mean-field capacity, and the radius and dimension of its anchor points."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+from scipy import linalg, optimize
+
+from capacitas.errors import ConvergenceError
+from capacitas.progress import tracked
+from capacitas.representations.geometry.active_set import Vectors, project
+from capacitas.representations.geometry.cone import MAX_DRAWS, unit_rows
+from capacitas.representations.geometry.results import MeanField
+from capacitas.representations.geometry.sampling import around, reciprocal
+from capacitas.training.problem import Doubles
+
+_FEWEST_DRAWS = 200
+
+
+def shape_of(points: Doubles, inputs: int) -> Doubles:
+    """A class about its centre and in units of the centre's length, on as many axes as it has samples or inputs."""
+    center = points.mean(axis=0)
+    offsets = (points - center) / np.linalg.norm(center)
+    shape = np.zeros((len(points), min(len(points), inputs)))
+    # Copies of one sample differ by rounding, which has a dimension but no meaning.
+    if np.linalg.norm(offsets, axis=1).max() > 1e-7:
+        triangle = linalg.qr(offsets.T, mode="r")[0][: shape.shape[1]]
+        shape[:, : len(triangle)] = triangle.T
+    return shape
+
+
+def mean_field(
+    shapes: Sequence[Doubles], margin: float, rng: np.random.Generator, precision: float
+) -> tuple[MeanField, list[MeanField]]:
+    """For all classes, with the capacity to this relative half-width, and for each."""
+    draws = _FEWEST_DRAWS
+    while True:
+        each = np.array([_averages(shape, margin, rng, draws) for shape in tracked(shapes, "classes")])
+        # The capacities combine as their inverses do.
+        values, errors = each[:, 0].mean(axis=0), np.linalg.norm(each[:, 1], axis=0) / len(each)
+        whole = _with_intervals(values, errors, draws)
+        excess = (whole.mean_field_capacity.high / whole.mean_field_capacity.value - 1) / precision
+        if excess <= 1 or draws == MAX_DRAWS:
+            return whole, [_with_intervals(it[0], it[1], draws) for it in each]
+        draws = math.ceil(min(1.2 * draws * excess**2, MAX_DRAWS))
+
+
+def _with_intervals(values: Doubles, errors: Doubles, draws: int) -> MeanField:
+    inverse, radius, dimension = (around(value, error, draws) for value, error in zip(values, errors, strict=True))
+    return MeanField(reciprocal(inverse), radius, dimension)
+
+
+def _averages(shape: Doubles, margin: float, rng: np.random.Generator, draws: int) -> Doubles:
+    """The inverse capacity, radius and dimension of one class, and in a second row their standard errors."""
+    axes = shape.shape[1]
+    points, T = np.column_stack([shape, np.ones(len(shape))]), rng.standard_normal((draws, axes + 1))
+    # The points' last coordinate is 1, so a margin only shifts that of T.
+    T[:, -1] += margin
+    multipliers = _multipliers(points, T)
+    squares = np.sum((multipliers @ points) ** 2, axis=1)
+    idle = np.flatnonzero(~multipliers.any(axis=1))
+    multipliers[idle, np.argmax(T[idle] @ points.T, axis=1)] = 1
+    anchors = multipliers @ shape / multipliers.sum(axis=1, keepdims=True)
+    spreads = np.sum((anchors - anchors.mean(axis=0)) ** 2, axis=1) * draws / (draws - 1)
+    cosines = np.sum(unit_rows(anchors) * unit_rows(T[:, :-1]), axis=1)
+    radius, cosine = math.sqrt(spreads.mean()), cosines.mean()
+    slopes = np.array([1, 0.5 / radius if radius else 0, 2 * axes * cosine])
+    errors = np.abs(slopes) * np.std([squares, spreads, cosines], axis=1, ddof=1) / math.sqrt(draws)
+    return np.array([[squares.mean(), radius, axes * cosine**2], errors])
+
+
+def _multipliers(points: Doubles, T: Doubles) -> Doubles:
+    """Those of the projection of each row of T on the cone of the points."""
+    lengths = np.linalg.norm(points, axis=1)
+    units = points / lengths[:, None]
+    columns, found = np.ascontiguousarray(units.T), np.zeros((len(T), len(points)))
+    for draw, t in enumerate(T):
+        with suppress(RuntimeError):
+            found[draw] = optimize.nnls(columns, t)[0]
+    # SciPy's solver is the quicker on so few points, but may stop short on dependent ones.
+    violations = (T - found @ units) @ columns
+    vectors = Vectors(lambda some, others: units[some] @ units[others].T, lambda some, by: units @ (by @ units[some]))
+    for draw in np.flatnonzero(np.where(found > 0, np.abs(violations), violations).max(axis=1) > 1e-7).tolist():
+        face = project(vectors, units @ T[draw])
+        if face is None:
+            raise ConvergenceError("a class's centre is too short beside its spread for its anchors to be found")
+        found[draw] = 0
+        found[draw, face.support] = face.multipliers
+    return found / lengths

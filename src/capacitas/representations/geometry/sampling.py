@@ -1,0 +1,51 @@
+"""95% intervals for averages over random draws."""
+
+import math
+
+import numpy as np
+from scipy.special import stdtrit
+
+from capacitas.representations.geometry.results import Quantity
+from capacitas.training.problem import Doubles
+
+
+def around(value: float, error: float, draws: int) -> Quantity:
+    """A quantity that cannot be negative, with Student's interval for this standard `error`."""
+    reach = stdtrit(draws - 1, 0.975) * error
+    return Quantity(float(value), float(max(value - reach, 0)), float(value + reach))
+
+
+def mean_of(samples: Doubles) -> Quantity:
+    """Of independent draws."""
+    return around(samples.mean(), np.std(samples, ddof=1) / math.sqrt(len(samples)), len(samples))
+
+
+def median_of(counts: Doubles) -> Quantity:
+    """Of independent whole numbers, with the interval of their order statistics."""
+    reach = float(stdtrit(len(counts) - 1, 0.975)) / (2 * math.sqrt(len(counts)))
+    return Quantity(*quantiles_of(counts, [0.5, 0.5 - reach, 0.5 + reach]))
+
+
+def quantiles_of(numbers: Doubles, shares: list[float], *, whole: bool = True) -> list[float]:
+    """If the numbers are `whole`, each is spread over the unit about it."""
+    values, ties = np.unique(numbers, return_counts=True)
+    ends = np.cumsum(ties) / len(numbers)
+    below = np.column_stack([ends - ties / len(numbers), ends]).ravel()
+    return np.maximum(np.interp(shares, below, (values[:, None] + (-whole / 2, whole / 2)).ravel()), 0).tolist()
+
+
+def reciprocal(quantity: Quantity, numerator: float = 1.0) -> Quantity:
+    """The `numerator` over the quantity."""
+    return Quantity(*(numerator / it if it else math.inf for it in (quantity.value, quantity.high, quantity.low)))
+
+
+def over_halves(whole: Quantity, halves: Doubles) -> Quantity:
+    """The interval for the mean over samples of this size, from the values on random halves of this one.
+
+    An average over a half differs from that over the whole as much as the whole's does from the population's. Halving
+    also shifts these quantities, so only the relative scatter is taken. A bootstrap would repeat samples, which acts
+    as fewer of them.
+    """
+    scatter = np.std(halves, ddof=1) / halves.mean() if halves.any() else 0.0
+    factor = math.exp(stdtrit(len(halves) - 1, 0.975) * scatter)
+    return Quantity(whole.value, min(whole.value / factor, whole.low), max(whole.value * factor, whole.high))

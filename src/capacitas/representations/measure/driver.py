@@ -1,0 +1,223 @@
+"""`measure`: check the request, find the transition for the data and for their null, and label the result."""
+
+from collections.abc import Iterable
+from dataclasses import astuple
+from typing import Any, NamedTuple
+
+from capacitas.checks import checked_seed, one_of, whole_number, yes_or_no
+from capacitas.errors import BadInputError, NotApplicableError
+from capacitas.files import PathLike
+from capacitas.model.arrays import checked_array
+from capacitas.model.machines import Machine, Perceptron
+from capacitas.representations.measure import notes
+from capacitas.representations.measure.by_cone import by_cone, suits_null
+from capacitas.representations.measure.draws import BEST_TRAINER, Draws, Kind
+from capacitas.representations.measure.items import assumptions_of, gathered, prepared
+from capacitas.representations.measure.results import Measurement, MeasurePoint
+from capacitas.representations.measure.scope import require_measurable
+from capacitas.representations.measure.search import FEWEST_TRIALS, Search
+from capacitas.representations.measure.sizes import CONE, METHODS, PROJECTION, SUBSAMPLING
+from capacitas.theory.method import Standing
+from capacitas.training.driver import MAX_STEPS
+from capacitas.training.registry import TRAINERS
+from capacitas.trials.session import checked_workers, session
+from capacitas.trials.statistics import Interval
+from capacitas.trials.sweep.results import Reach
+from capacitas.trials.trial import DEFAULT_STEPS, Settings
+
+MAX_TRIALS = 10**7
+
+
+class _Found(NamedTuple):
+    per_weight: Interval
+    standing: Reach
+    method: str
+    notes: list[str]
+    points: tuple[MeasurePoint, ...] = ()
+    cone_draws: int = 0
+
+
+def measure(
+    machine: Machine,
+    patterns: Any = None,
+    *,
+    groups: Any = None,
+    manifolds: Iterable[Any] | None = None,
+    method: str | None = None,
+    center: bool = False,
+    rounding: float | None = None,
+    null: bool = True,
+    trials: int | None = None,
+    trainer: str | None = None,
+    max_steps: int = DEFAULT_STEPS,
+    seed: int = 0,
+    store: PathLike | None = None,
+    workers: int | None = None,
+    scheduler: object = None,
+) -> Measurement:
+    """Measure the capacity of a machine on your own patterns.
+
+    The patterns are given random labels of +1 and −1, and the machine is trained on them many times. The result is
+    the number of patterns per weight at which half of all labellings can be stored. With `groups`, the patterns of
+    a class share a label, and the result counts classes per weight. docs/measure.md explains the methods.
+
+    Parameters
+    ----------
+    machine : Machine
+        Any machine of sign units with real weights and no margin, such as `Perceptron()`.
+    patterns : array_like, data frame, sparse matrix or Dataset
+        The patterns, of shape (patterns, inputs). A `Dataset` brings its own groups.
+    groups : array_like of shape (patterns,), or str, optional
+        The class of each pattern, or the name of the data frame's column that holds it.
+    manifolds : list or dict of arrays, optional
+        In place of `patterns` and `groups`, one array of shape (features, samples) for each class. Note that the
+        samples are columns here. Samples that are all NaN are padding.
+    method : {"subsampling", "projection", "cone"}, optional
+        How the load is varied. "subsampling" takes subsets of the patterns or classes. "projection" takes them all,
+        and projects them at random to fewer inputs. "cone", for a perceptron only, finds the inputs that such a
+        projection needs without training, if all labellings can be stored. By default, subsampling is used if it
+        reaches the transition, and projection otherwise. Every method counts the load on all your inputs.
+    center : bool, default False
+        Whether to subtract the mean pattern first, or with `groups` the mean of the classes' means.
+    rounding : float, optional
+        The relative error of the entries, below which a direction does not count towards their rank. By default it
+        is read from the numbers.
+    null : bool, default True
+        Whether also to measure structureless data of the same shape, for comparison.
+    trials : int, optional
+        The number of random labellings to try, from 10 to 10⁷. By default there are up to 400, or up to 1600 if
+        the interval is then wider than ±10%.
+    trainer : str, optional
+        The training algorithm, as in `cp.train`. By default, the best one for the machine is used.
+    max_steps : int, default 10000
+        The most steps that the trainer may take in one trial.
+    seed : int, default 0
+        The seed of the labellings, subsets and projections.
+    store : str or path, optional
+        An SQLite file in which every trial is kept, though not the data. The same call then resumes from it.
+    workers : int, optional
+        The number of processes on this computer. By default the run uses every core; 1 runs it in this process.
+    scheduler : str or distributed.Client, optional
+        A Dask cluster to run on in place of `workers`, as an address or a client. It needs the extra `[dask]`.
+
+    Returns
+    -------
+    Measurement
+        The capacity with its 95% interval, its standing and its method, and the same for structureless data.
+
+    Raises
+    ------
+    BadInputError
+        If the data are malformed or past a limit in docs/limits.md, or if their rank depends on a `rounding` that the
+        numbers do not show.
+    NotApplicableError
+        If the machine cannot be measured, or not by this method.
+    RunError
+        If the run loses its store or its workers. What it had saved is kept.
+
+    See Also
+    --------
+    geometry : The capacity, radius and dimension of classes, for a perceptron.
+
+    Examples
+    --------
+    Random points have the perceptron's capacity of 2:
+
+    >>> import capacitas as cp
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).standard_normal((60, 20))
+    >>> found = cp.measure(cp.Perceptron(), X, trials=40)
+    >>> found.low < 2 < found.high, found.method
+    (True, 'subsampling')
+    """
+    require_measurable(machine)
+    settings = Settings(
+        machine,
+        BEST_TRAINER if trainer is None else one_of("trainer", trainer, TRAINERS),
+        whole_number("max_steps", max_steps, least=1, most=MAX_STEPS),
+        Kind.DATA,
+        checked_seed(seed),
+    )
+    if trials is not None:
+        trials = whole_number("trials", trials, least=FEWEST_TRIALS, most=MAX_TRIALS)
+    center, null = yes_or_no("center", center), yes_or_no("null", null)
+    workers = checked_workers(workers, scheduler, store, machine)
+    is_linear = machine.hidden == 1 and machine.is_convex and trainer is None
+    if method is not None and one_of("method", method, METHODS) == CONE:
+        if not is_linear:
+            raise NotApplicableError("the method cone is for a perceptron, and uses no trainer; use projection")
+        if store is not None or scheduler is not None:
+            raise BadInputError("the method cone runs no trials, so it takes no store and no scheduler")
+    X, groups = gathered(patterns, groups, manifolds)
+    X = checked_array("patterns", X, ("patterns", "inputs"))
+    # Linear programs run one at a time on all the cores, since every further process would hold one of its own.
+    is_local = machine.is_convex and workers is None and scheduler is None
+
+    with session(1 if is_local else workers, scheduler, store) as (opened, pool):
+        draws = Draws(prepared(machine, X, groups, center=center, rounding=rounding), may_thread=is_local)
+        draws.items.require_known_rank()
+        pool.share(draws)
+        items, search = draws.items, Search(draws, settings, opened, pool, trials, None if method == CONE else method)
+        found = _by_cone(search) if method == CONE else None
+        found = found or _by_trials(search, "patterns" if groups is None else "groups")
+        nulls = _null(search, groups is not None, found.method, is_linear=is_linear) if null else None
+
+    remarks = [*found.notes, *notes.rank_notes(items, found.method != SUBSAMPLING)]
+    if manifolds is not None:
+        remarks += notes.manifold_notes(items, getattr(manifolds, "ndim", 1) == 3)
+    null_kind, null_load, null_standing = nulls or (None, (None, None, None), None)
+    if null_kind:
+        remarks.append(notes.NULL_NOTES[null_kind])
+    return Measurement(
+        machine,
+        *found.per_weight,
+        standing=found.standing,
+        method=found.method,
+        null=null_load[0],
+        null_low=null_load[1],
+        null_high=null_load[2],
+        null_standing=null_standing,
+        null_method=null_kind,
+        rank=items.rank,
+        patterns=items.patterns,
+        inputs=items.inputs,
+        groups=None if groups is None else items.count,
+        seed=settings.seed,
+        points=found.points,
+        notes=(*remarks, *assumptions_of(patterns)),
+        cone_draws=found.cone_draws,
+    )
+
+
+def _by_trials(search: Search, counted: str) -> _Found:
+    found = search.transition(Kind.DATA)
+    method = found.sizes.method_at(found.crossing.load.value)
+    return _Found(found.per_weight, found.standing, method, list(notes.method_notes(found, counted)), found.points)
+
+
+def _by_cone(search: Search, *, shuffle: bool = False) -> _Found | None:
+    """None unless every labelling can be stored. Trials then find the capacity, on subsets if need be."""
+    cone = by_cone(search.draws.items, search.settings, search.trials, shuffle=shuffle)
+    if cone and cone.capacity:
+        load = Interval(*astuple(cone.capacity))
+        return _Found(load, Reach.ESTIMATE, CONE, [notes.CONE_NOTE], cone_draws=cone.draws)
+    return None
+
+
+def _null(search: Search, has_groups: bool, method: str, *, is_linear: bool) -> tuple[Kind, Interval, str]:
+    if not has_groups:
+        if search.settings.machine == Perceptron():
+            # By Cover's count, exactly half of the dichotomies of 2n points in general position are stored.
+            return Kind.GAUSSIAN_POINTS, Interval(2.0, 2.0, 2.0), Standing.EXACT
+        found = search.transition(Kind.GAUSSIAN_POINTS)
+        return Kind.GAUSSIAN_POINTS, found.per_weight, found.standing
+    items = search.draws.items
+    is_quicker = is_linear and method == PROJECTION and search.trials is None and suits_null(items)
+    if (method == CONE or is_quicker) and (cone := _by_cone(search, shuffle=True)):
+        return Kind.SHUFFLED_GROUPS, cone.per_weight, cone.standing
+    found = search.transition(Kind.SHUFFLED_GROUPS)
+    if found.crossing.load.value >= found.sizes.lowest_load or items.count == items.patterns:
+        return Kind.SHUFFLED_GROUPS, found.per_weight, found.standing
+    found = search.transition(Kind.SINGLE_PATTERNS)
+    scaled = Interval(*(load * items.count / items.patterns for load in found.per_weight))
+    return Kind.SINGLE_PATTERNS, scaled, found.standing

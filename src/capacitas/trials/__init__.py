@@ -1,0 +1,1 @@
+"""Many trials of training: how they are planned, run and stored, and `sweep`."""

@@ -1,0 +1,98 @@
+"""From the outcomes at each point to a `Sweep`: intervals, thresholds, their limit, and the theory beside them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from capacitas.model.machines import Machine
+from capacitas.model.patterns import ENSEMBLES, Coding
+from capacitas.theory.method import Standing
+from capacitas.theory.prediction import best_prediction
+from capacitas.theory.proved import ceiling, ceiling_on_binary_patterns
+from capacitas.theory.results import Capacity
+from capacitas.trials import statistics
+from capacitas.trials.sweep.results import Extrapolation, Miss, Reach, Sweep, SweepPoint, Threshold
+from capacitas.trials.trial import Point, Settings
+from capacitas.version import __version__
+
+# The settings of each size, under the trainer's name as it was asked for: None for the best at each size.
+Series = Mapping[tuple[str | None, int], Settings]
+Tallies = dict[Point, statistics.Tally]
+
+_NO_THEORY = "No theory is shown: it is for independent patterns and labels, and these come from your own function."
+_FOR_GAUSSIAN = "The prediction is that for Gaussian patterns."
+
+
+def proved_ceiling(machine: Machine, ensemble: str, coding: Coding) -> Capacity | None:
+    """The lowest for these patterns, if any is proved. The duality bounds are for Gaussian patterns only."""
+    if ensemble not in ENSEMBLES:
+        return None
+    return ceiling(machine, coding) if ensemble == "gaussian" else ceiling_on_binary_patterns(machine, coding)
+
+
+def summarise(series: Series, tallies: Tallies, bound: Capacity | None, versions: set[str]) -> Sweep:
+    """`versions` are the releases that ran the trials."""
+    points, thresholds, limits, missed = [], [], [], []
+    for asked in dict.fromkeys(name for name, _ in series):
+        found = []
+        for size, settings in ((size, it) for (name, size), it in series.items() if name == asked):
+            tried = sorted((it for it in tallies if it[:2] == (settings, size)), key=lambda it: it.patterns)
+            own = [_point(point, tallies[point]) for point in tried]
+            points += own
+            fit = statistics.fit_threshold(*zip(*((it.load, it.stored, it.instances) for it in own), strict=True))
+            if isinstance(fit, str):
+                missed.append(Miss(settings.trainer, size, fit))
+            else:
+                standing = Reach.LOWER_ESTIMATE if any(it.undecided for it in own) else Reach.ESTIMATE
+                found.append(Threshold(settings.trainer, size, *fit.load, standing, fit.width, fit.link))
+        thresholds += found
+        if len(found) >= 3:
+            limits.append(_extrapolation(found))
+
+    machine, coding, is_custom = settings.machine, settings.coding, settings.ensemble not in ENSEMBLES
+    prediction, notes = _theory(settings, bound)
+    if versions != {__version__}:
+        notes.append(
+            f"These trials were run by capacitas {', '.join(sorted(versions))}; trainers may differ by release."
+        )
+    return Sweep(
+        machine,
+        points=tuple(points),
+        thresholds=tuple(thresholds),
+        extrapolations=tuple(limits),
+        missed=tuple(missed),
+        prediction=prediction,
+        ceiling=bound,
+        max_steps=settings.max_steps,
+        ensemble=settings.ensemble,
+        seed=settings.seed,
+        notes=tuple(notes),
+        coding_level=None if is_custom else coding.patterns,
+        label_coding_level=None if is_custom and coding.is_fair else coding.labels,
+    )
+
+
+def _theory(settings: Settings, bound: Capacity | None) -> tuple[Capacity | None, list[str]]:
+    """The prediction with its notes, and what the theory lacks."""
+    if settings.ensemble not in ENSEMBLES:
+        return None, [_NO_THEORY]
+    lacks = [] if bound else [f"No method proves a ceiling for this machine on these {settings.ensemble} patterns."]
+    is_exact = bound and bound.standing == Standing.EXACT
+    found = bound if bound and is_exact else best_prediction(settings.machine, settings.coding, "quick")
+    if isinstance(found, str):
+        return None, [f"No prediction: {found.partition('; try ')[0]}.", *lacks]
+    if settings.ensemble != "gaussian" and not is_exact:
+        found = replace(found, standing=Standing.PREDICTION, notes=(*found.notes, _FOR_GAUSSIAN))
+    return found, [*found.notes, *lacks]
+
+
+def _point(point: Point, tally: statistics.Tally) -> SweepPoint:
+    settings, inputs, patterns = point
+    load = patterns / (inputs * settings.machine.weights_per_input)
+    return SweepPoint(settings.trainer, inputs, patterns, load, *tally, *tally.limits)
+
+
+def _extrapolation(thresholds: list[Threshold]) -> Extrapolation:
+    intervals = [statistics.Interval(it.load, it.low, it.high) for it in thresholds]
+    limit, slope = statistics.extrapolate([it.inputs for it in thresholds], intervals)
+    standing = Reach.ESTIMATE if all(it.standing == Reach.ESTIMATE for it in thresholds) else Reach.LOWER_ESTIMATE
+    return Extrapolation(", ".join(dict.fromkeys(it.trainer for it in thresholds)), *limit, standing, slope)

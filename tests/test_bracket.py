@@ -1,0 +1,97 @@
+"""`bracket`: which number each side gets, and how it is told."""
+
+import csv
+import io
+import json
+import math
+import pickle
+from dataclasses import replace
+
+import pytest
+from matplotlib.figure import Figure
+
+import capacitas as cp
+from capacitas.bracketing import driver, training
+from capacitas.theory import prediction
+from capacitas.theory.floors import descent
+from capacitas.trials import runner
+
+
+@pytest.fixture(autouse=True)
+def little_effort(monkeypatch):
+    monkeypatch.setattr(training, "QUICK", training.Plan(60, 300, 8, 1e11))
+    monkeypatch.setattr(descent, "LOW_EFFORT", 0.004)
+    monkeypatch.setitem(prediction._FURTHER_STEPS, "usual", ())
+
+
+def test_the_command_gives_four_sides_in_order(run, tmp_path):
+    line = "bracket tree-committee --hidden 1,3 --workers 1 --store trials.db"
+    one, three = json.loads(run(f"{line} --format json --plot band.pdf").out)["results"]
+    assert [one[side]["standing"] for side in ("floor", "predicted", "ceiling")] == ["exact"] * 3
+    assert one["reached"]["low"] < 2 == one["ceiling"]["per_weight"] < one["reached"]["high"]
+    sides = [three[side] for side in ("floor", "reached", "predicted", "ceiling")]
+    assert [it["standing"] for it in sides] == ["lower-bound", "lower-estimate", "prediction", "upper-bound"]
+    assert [it["method"] for it in sides] == ["descent", "tap", "1rsb", "lifted-rdt"]
+    assert [it["per_weight"] for it in sides] == sorted(it["per_weight"] for it in sides)
+    assert b"/Type3" not in (tmp_path / "band.pdf").read_bytes()
+
+    trials, text = len(list(cp.read_trials("trials.db"))), run(line).out
+    assert three["sentence"] in " ".join(text.split())
+    assert "at most 3.45457 random patterns per weight" in three["sentence"]
+    assert "(one-step RSB) predicts" in three["sentence"]
+    assert abs(three["predicted"]["per_weight"] - 3.1317) < three["predicted"]["error"]
+    assert len(text.splitlines()) < 16
+    rows = list(csv.DictReader(io.StringIO(run(f"{line} --format csv").out)))
+    assert [float(it["reached"]) for it in rows] == [it["reached"]["per_weight"] for it in (one, three)]
+    assert all("Stojnic2023b" in run(f"{line} --format {it}").out for it in ("bibtex", "latex"))
+    assert len(list(cp.read_trials("trials.db"))) == trials == 96
+
+
+def test_a_prediction_that_another_side_rules_out_is_not_offered():
+    machine, reached = cp.Committee(3), cp.Threshold("tap", 300, 3.4, 3.3, 3.5, "lower-estimate", 0.1, "logit")
+    assert driver._prediction(machine, False, "none", replace(reached, low=3.1)).method == "1rsb"
+    assert driver._prediction(machine, False, "none", reached) == "1rsb lies under the load that training reached"
+    floor = replace(cp.capacity(machine), per_weight=3.3)
+    assert driver._prediction(machine, False, floor, "none") == "1rsb lies under the proved floor"
+
+
+@pytest.mark.parametrize(
+    ("machine", "absent"),
+    [
+        (cp.Committee(10**12 + 1), {"reached", "predicted"}),
+        (cp.Committee(math.inf, activation="relu"), {"floor", "reached"}),
+        (cp.Perceptron(weights="binary"), {"floor"}),
+    ],
+)
+def test_a_side_without_a_number_says_why(machine, absent):
+    found = cp.bracket(machine, workers=1)
+    assert set(found.missing) == {side for side in driver.SIDES if getattr(found, side) is None} == absent
+    assert all(reason in " ".join(str(found).split()) for reason in found.missing.values())
+    assert not any(it in reason for it in ("; try", "--", "rule out") for reason in found.missing.values())
+    assert pickle.loads(pickle.dumps(found)) == found
+    assert len(repr(found)) < 200
+    assert len(found.to_frame()) == 1
+    assert cp.plot_bracket(found, ax=Figure().add_subplot()).get_lines()
+
+
+def test_the_wide_full_relu_machine_has_no_prediction():
+    found = cp.bracket(cp.Committee(math.inf, activation="relu", wiring="full"))
+    assert "uncorrelated" in found.missing["predicted"]
+    with pytest.raises(cp.BadInputError, match="nothing to plot"):
+        cp.plot_bracket(found)
+
+
+def test_a_large_truth_table_is_trained_at_a_size_that_the_work_allows():
+    plan, bits = training.Plan(300, 2000, 16, 8e10), "".join(str(it * it // 7 % 2) for it in range(512))
+    assert training._largest(cp.BooleanMachine(9, bits), plan)[0] < training._largest(cp.Committee(9), plan)[0] / 2
+    assert training._largest(cp.Committee(20, activation="relu"), plan)
+
+
+def test_bad_requests_are_refused_before_any_work(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner.Runner, "fill", None)
+    (tmp_path / "notes.txt").write_text("not a store")
+    for options, cause in (({"store": tmp_path / "notes.txt"}, "notes.txt"), ({"thorough": "no"}, "thorough")):
+        with pytest.raises(cp.BadInputError, match=cause):
+            cp.bracket(cp.Committee(3), **options)
+    with pytest.raises(cp.BadInputError, match="expected a machine"):
+        cp.bracket("perceptron")
