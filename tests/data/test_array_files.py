@@ -178,7 +178,7 @@ def test_a_variable_for_each_pattern_must_be_stacked(arrays):
     ("name", "content", "advice"),
     [
         ("d.mat", b"# name: X\n# type: matrix\n# rows: 1\n# columns: 2\n 1 2\n", "Octave's text.*-v7"),
-        ("d.mat", gzip.compress(b"Octave-1-L\0\1\0\0\0X"), "Octave's binary.*-v7"),
+        ("d.mat", gzip.compress(b"Octave-1-L\0\1\0\0\0X", mtime=0), "Octave's binary.*-v7"),
         ("d.mat", b" 1.0e+00 2.0e+00\n" * 9, "--file-type text"),
         ("d.RData", b"BZh91AY&SY", "R's own.*write.csv"),
         ("d.rds", b"\xfd7zXZ\0", "R's own.*write.csv"),
