@@ -11,11 +11,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import capacitas as cp
-
-Doubles = NDArray[np.float64]
+from capacitas.numerics.types import Floats
 
 # Tuning used seeds from 10^6 up.
 LOAD_CASES = [
@@ -30,7 +28,7 @@ LOAD_CASES = [
 ]
 
 
-def straight_through(problem: cp.Problem) -> Iterator[Doubles]:
+def straight_through(problem: cp.Problem) -> Iterator[Floats]:
     """The usual way to train binary networks: a hinge's gradient at the signs moves clipped real weights."""
     signed = (problem.patterns * problem.labels[:, None]).astype(np.float32)
     root = np.sqrt(signed.shape[1])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from capacitas.checks import one_of, shown
 from capacitas.errors import BadInputError
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 Activation = str | Callable[[Any], Any]
 """The name of an activation, or a function of one real number or of an array."""

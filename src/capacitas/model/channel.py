@@ -7,7 +7,7 @@ import numpy as np
 from capacitas.errors import BadInputError
 from capacitas.model.activations import Activation, activate, name_of
 from capacitas.model.rules import BalancedSum, Claims, Outputs, Rule, SignRule
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 
 @dataclass(frozen=True)

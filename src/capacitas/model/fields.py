@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capacitas.errors import BadInputError
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 
 def lengths(weights: Floats) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capacitas.errors import BadInputError
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 Claims = NDArray[np.bool_]
 Outputs = NDArray[np.int8]

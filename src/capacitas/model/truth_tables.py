@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from capacitas.checks import shown, whole_number
 from capacitas.errors import BadInputError
 from capacitas.model.rules import MAX_TABLE_HIDDEN, Claims, Product, SignRule, at_least, sign_patterns
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 BooleanRule = Callable[[NDArray[np.int64]], Any] | Mapping[tuple[int, ...], Any] | str | ArrayLike
 # A rule that ties in more ways than this still gets an equivalent table, but perhaps not the one that others get.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 
 class WeightSet(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from capacitas.numerics import balls
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 
 def log_ways(total: int, chosen: Floats | int) -> Floats:

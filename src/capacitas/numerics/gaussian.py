@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erfcx, ndtri_exp
 
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 _REACH = 7.5
 _NEGLIGIBLE_WEIGHT = 1e-17

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from capacitas.errors import ConvergenceError
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 _DEGREE = 32
 # These include both ends, so no kink can hide between the last node and an edge.

@@ -5,12 +5,10 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from capacitas.errors import ConvergenceError
 from capacitas.numerics.estimate import ROUNDING, Estimate
-
-Floats = NDArray[np.float64]
+from capacitas.numerics.types import Floats
 
 _TOLERANCE = 1e-13
 _NODE_COUNTS = (641, 2561)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaincinv, expit, logit, ndtr, ndtri
 
 from capacitas.numerics.gaussian import SymmetricRule, normal_rule
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 _SCORES = np.linspace(-8, 8, 801)
 _NODES = 1024

@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpz, fmpz_mat, nmod_mat
 from numpy.typing import NDArray
 
-Doubles = NDArray[np.float64]
+from capacitas.numerics.types import Floats
 
 _PRIME = 2**61 - 229
 
@@ -57,7 +57,7 @@ def spans_last_column(rows: NDArray[Any]) -> bool:
     return bool(matrix.transpose() * shares == _column(last) * denominator)
 
 
-def gordan_certificate(rows: NDArray[Any], guess: Doubles, most_rank: float = math.inf) -> list[Fraction] | None:
+def gordan_certificate(rows: NDArray[Any], guess: Floats, most_rank: float = math.inf) -> list[Fraction] | None:
     """Nonnegative weights, not all zero, whose combination of `rows` is exactly zero; None if none is found.
 
     The first rows that span the rest are solved for. The others keep their weights from `guess`. The time grows with
@@ -89,7 +89,7 @@ def _column(entries: list[Any]) -> fmpz_mat:
     return fmpz_mat(len(entries), 1, entries)
 
 
-def _rounded_rows(matrix: fmpz_mat) -> tuple[Doubles, NDArray[np.int64]]:
+def _rounded_rows(matrix: fmpz_mat) -> tuple[Floats, NDArray[np.int64]]:
     """Each row divided by the power of two that brings it near 1, and correctly rounded; and the exponents."""
     rows = [list(map(int, row)) for row in matrix.tolist()]
     exponents = [max(map(int.bit_length, row)) for row in rows]
@@ -116,22 +116,22 @@ class ExactProduct:
         self._product = fmpz_mat(balanced).transpose()
         self._transform = fmpz_mat(np.eye(len(bits), dtype=int).tolist())
 
-    def multiply(self, factor: Doubles) -> None:
+    def multiply(self, factor: Floats) -> None:
         """Multiply from the right by about this square matrix, times a power of two."""
         exponent = np.frexp(np.abs(factor).max(axis=0).min())[1]
         whole = fmpz_mat([list(map(int, row)) for row in np.ldexp(factor, 56 - exponent).tolist()])
         self._product, self._transform = self._product * whole, self._transform * whole
 
-    def rounded(self) -> tuple[Doubles, NDArray[np.int64]]:
+    def rounded(self) -> tuple[Floats, NDArray[np.int64]]:
         """The product's rows, scaled to near 1; and the powers of two that they were divided by."""
         return _rounded_rows(self._product)
 
-    def rounded_transform(self) -> Doubles:
+    def rounded_transform(self) -> Floats:
         """The transform, scaled to near 1, for columns of equal size."""
         rows, exponents = _rounded_rows(self._transform)
         return np.ldexp(rows, (exponents - exponents.max())[:, None])
 
-    def restored(self, weights: Doubles) -> list[Fraction]:
+    def restored(self, weights: Floats) -> list[Fraction]:
         """Weights on the product's columns as weights on the matrix's, up to a positive factor."""
         (whole,), _ = _whole_columns(weights[:, None])
         restored = [Fraction(0)] * len(self.scales)
@@ -140,7 +140,7 @@ class ExactProduct:
             restored[place] = (int(weight) << shift) * self.scales[place]
         return restored
 
-    def fields(self, weights: Doubles) -> list[Fraction]:
+    def fields(self, weights: Floats) -> list[Fraction]:
         """The matrix, without the transform, times these weights."""
         shares = [Fraction(weight) / scale for weight, scale in zip(weights.tolist(), self.scales, strict=True)]
         (whole,), (scale,) = _whole_columns(np.array(shares, dtype=object)[:, None])

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.saddle import stationary_point
+from capacitas.numerics.types import Floats
 from capacitas.progress import tracked
 
 SCRAMBLINGS = 8

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from capacitas.errors import ConvergenceError
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 Residuals = Callable[[Floats], Floats]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 # These suit a function of size 1 that is right to about 10^−15, in coordinates of size 1.
 _DIFFERENCE = 2e-3

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from capacitas.model.network import Network
+from capacitas.numerics.types import Floats
 from capacitas.training.exact.rounding import sure_errors
-from capacitas.training.problem import Doubles, Problem
+from capacitas.training.problem import Problem
 
 
 class Best:
@@ -17,7 +18,7 @@ class Best:
         self.errors: float = math.inf
         self.network: Network | None = None
 
-    def offer(self, weights: Doubles) -> Network | None:
+    def offer(self, weights: Floats) -> Network | None:
         """Keep these assembled weights if they are as good as any. Returns their network, if they are finite."""
         if not np.isfinite(weights).all():
             return None
@@ -30,7 +31,7 @@ class Best:
         """The errors and the network; the Hebbian one if nothing was offered."""
         return (int(self.errors), self.network) if self.network else self._scored(_hebbian_weights(self.problem))
 
-    def _scored(self, weights: Doubles) -> tuple[int, Network]:
+    def _scored(self, weights: Floats) -> tuple[int, Network]:
         problem, inputs = self.problem, self.problem.patterns.shape[1]
         biases = weights[:, inputs] if problem.machine.bias else None
         network = Network(problem.machine, weights[:, :inputs], biases=biases)
@@ -39,7 +40,7 @@ class Best:
         return errors or sure_errors(problem, network), network
 
 
-def _hebbian_weights(problem: Problem) -> Doubles:
+def _hebbian_weights(problem: Problem) -> Floats:
     machine = problem.machine
     sums = [
         sum(problem.labels[rows] @ view.balanced_rows(rows)[0] for rows in view.chunks()) * view.column_scales

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from capacitas.training.problem import Doubles, Indices, Problem
+from capacitas.numerics.types import Floats, Indices
+from capacitas.training.problem import Problem
 
 SINGULAR_ADVICE = (
     "Subtract large offsets from the inputs (before taking any powers), scale decimals to whole numbers, drop nearly "
@@ -119,13 +120,13 @@ class Enumeration:
 Certificate = NDArray[np.float64] | Refutation | Enumeration
 
 
-def from_gordan(problem: Problem, unit: int, duals: Doubles) -> Certificate:
+def from_gordan(problem: Problem, unit: int, duals: Floats) -> Certificate:
     """The certificate of a machine that needs this unit right on every pattern, from the unit's Gordan certificate."""
     support = np.flatnonzero(duals)
     return duals if _takes_an_array(problem) else from_conflicts(problem, support, [(unit, problem.labels[support])])
 
 
-def from_conflicts(problem: Problem, patterns: Indices, conflicts: Iterable[tuple[Any, Doubles]]) -> Certificate:
+def from_conflicts(problem: Problem, patterns: Indices, conflicts: Iterable[tuple[Any, Floats]]) -> Certificate:
     """The certificate from each (unit, signs) that is impossible on these patterns. In an array they weigh alike."""
     if _takes_an_array(problem):
         return np.bincount(patterns, minlength=len(problem.labels)) / np.float64(len(patterns))

@@ -23,6 +23,7 @@ from capacitas.model.arrays import (
     unwrapped,
 )
 from capacitas.model.machines import Machine, require_machine
+from capacitas.numerics.types import Floats
 from capacitas.training.best import Best
 from capacitas.training.certificates import GaveUp, Impossible
 from capacitas.training.exact.contradictions import plain_contradiction
@@ -30,7 +31,7 @@ from capacitas.training.exact.rounding import proves_storage
 from capacitas.training.fewest_errors import descend_briefly, looks_drawn, lower_errors
 from capacitas.training.fit import Fit, Outcome
 from capacitas.training.interrupts import interruptibly
-from capacitas.training.problem import Budget, Doubles, Problem
+from capacitas.training.problem import Budget, Problem
 from capacitas.training.registry import TRAINERS, Findings, Trainer, best_trainer, trainer_named
 
 OwnTrainer = Callable[[Problem], ArrayLike | Iterator[ArrayLike]]
@@ -172,7 +173,7 @@ def _may_mix_types(patterns: Any) -> bool:
 
 
 def train_to_rounding(
-    machine: Machine, patterns: NDArray[Any], labels: Doubles, *, seed: int, trainer: str | None, max_steps: int
+    machine: Machine, patterns: NDArray[Any], labels: Floats, *, seed: int, trainer: str | None, max_steps: int
 ) -> tuple[Outcome, int, int]:
     """The outcome, errors and steps of a measurement's trial, in whose patterns the last digits mean nothing.
 
@@ -254,7 +255,7 @@ def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
-def _own_findings(trainer: OwnTrainer, problem: Problem) -> Iterator[Doubles]:
+def _own_findings(trainer: OwnTrainer, problem: Problem) -> Iterator[Floats]:
     returned = trainer(problem)
     shape = (problem.machine.hidden, problem.patterns.shape[1] + problem.machine.bias)
     counted = 0

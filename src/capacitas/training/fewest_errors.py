@@ -8,9 +8,10 @@ from itertools import islice
 import numpy as np
 
 from capacitas.model.arrays import is_sparse
+from capacitas.numerics.types import Floats, Indices
 from capacitas.training.best import Best
 from capacitas.training.exact.contradictions import Contradiction
-from capacitas.training.problem import Doubles, Indices, Problem, unit_inputs
+from capacitas.training.problem import Problem, unit_inputs
 from capacitas.training.registry import Trainer, trainer_named
 
 _ANNEALS = 3
@@ -75,7 +76,7 @@ def lower_errors(best: Best, trainer: Trainer, contradiction: Contradiction | No
                 return
 
 
-def _part(problem: Problem, which: Indices, labels: Doubles) -> Problem:
+def _part(problem: Problem, which: Indices, labels: Floats) -> Problem:
     patterns = problem.patterns[which]
     labels.flags.writeable = False
     if not is_sparse(patterns):
@@ -88,7 +89,7 @@ def _stores(best: Best, part: Problem, trainer: Trainer) -> bool:
     return any(network and network.is_stored(part.patterns, part.labels).all() for network in offered)
 
 
-def _nearer_labels(best: Best, which: Indices) -> Doubles:
+def _nearer_labels(best: Best, which: Indices) -> Floats:
     if best.network is None:
         return np.ones(len(which))
     patterns = best.problem.patterns[which]
@@ -96,7 +97,7 @@ def _nearer_labels(best: Best, which: Indices) -> Doubles:
     return np.where(outputs, outputs, np.copysign(1.0, fields.sum(axis=1)))
 
 
-def _proposals(problem: Problem, rest: Problem) -> Iterator[Doubles]:
+def _proposals(problem: Problem, rest: Problem) -> Iterator[Floats]:
     machine = problem.machine
     # Sharing a perceptron's weights among units needs both signs.
     if not (machine.is_convex or (machine.acts_as_perceptron and machine.weights == "real")):

@@ -9,8 +9,9 @@ from scipy.optimize import Bounds, minimize
 from scipy.special import expit, log_expit
 
 from capacitas.model import memory
+from capacitas.numerics.types import Floats
 from capacitas.training.exact.signed import SignedRows
-from capacitas.training.problem import Budget, Doubles, Problem, UnitInputs
+from capacitas.training.problem import Budget, Problem, UnitInputs
 
 # The weights of ½‖w‖² beside the summed loss: the reciprocals of scikit-learn's C.
 _PENALTIES = (100, 1, 0.01)
@@ -29,7 +30,7 @@ _TEMPERATURE = 0.4
 _NARROWEST = 1e-9
 
 
-def few_errors(problem: Problem, view: UnitInputs) -> Iterator[Doubles]:
+def few_errors(problem: Problem, view: UnitInputs) -> Iterator[Floats]:
     """Weights on the view's inputs, while the budget lasts. The last have the fewest errors."""
     y, budget = problem.labels, problem.budget
     if not budget.allows():
@@ -55,16 +56,16 @@ def few_errors(problem: Problem, view: UnitInputs) -> Iterator[Doubles]:
         weights = _fit(Z, np.full(len(weights), 2e-4 / len(weights)), weights, cutoff, budget)
         starts.append(weights)
 
-    def errors(weights: Doubles) -> int:
+    def errors(weights: Floats) -> int:
         return int(np.count_nonzero(Z @ weights <= 0))
 
-    ends: list[Doubles] = []
+    ends: list[Floats] = []
     for start in sorted(starts, key=errors)[:_WALKS]:
         ends.append(_walk(Z, start, problem.rng, budget))
         yield axes.restore(min(ends, key=errors))
 
 
-def _without_a_copy(view: UnitInputs, labels: Doubles, budget: Budget) -> Iterator[Doubles]:
+def _without_a_copy(view: UnitInputs, labels: Floats, budget: Budget) -> Iterator[Floats]:
     """The same losses on inputs that are only scaled, by their largest sizes."""
     centred, n = view.centred, view.shape[1]
     Z, weights, found = SignedRows(centred, labels, centred.column_scales), np.zeros(n), []
@@ -75,7 +76,7 @@ def _without_a_copy(view: UnitInputs, labels: Doubles, budget: Budget) -> Iterat
     yield view.uncentred(min(found, key=lambda it: it[0])[1] * Z.scales)
 
 
-def _with_positive_weights(view: UnitInputs, labels: Doubles, budget: Budget) -> Iterator[Doubles]:
+def _with_positive_weights(view: UnitInputs, labels: Floats, budget: Budget) -> Iterator[Floats]:
     """The same losses on standardised inputs, within bounds. A rotation or a walk would lose the weights' signs."""
     n, X = view.block.shape[1], view.rows(slice(None)) * view.column_scales
     means = np.append(X[:, :n].mean(axis=0), 0.0) if view.bias else np.zeros(n)
@@ -96,7 +97,7 @@ def _with_positive_weights(view: UnitInputs, labels: Doubles, budget: Budget) ->
 class _Axes:
     """The principal axes of raw or standardised inputs, and any intercept. `signed` has orthonormal columns."""
 
-    def __init__(self, view: UnitInputs, labels: Doubles, *, standardised: bool) -> None:
+    def __init__(self, view: UnitInputs, labels: Floats, *, standardised: bool) -> None:
         self._view, centred, intercept = view, view.centred, view.intercept
         X = centred.rows(slice(None)) * centred.column_scales
         self._means = np.zeros(X.shape[1])
@@ -118,13 +119,13 @@ class _Axes:
             self.signed = np.column_stack([self.signed, np.full(len(X), len(X) ** -0.5)])
         self.signed *= labels[:, None]
 
-    def regressions(self, penalties: tuple[float, ...], budget: Budget) -> Iterator[Doubles]:
+    def regressions(self, penalties: tuple[float, ...], budget: Budget) -> Iterator[Floats]:
         """Logistic regression with each of these penalties on the inputs' weights."""
         for penalty in penalties:
             ridge = penalty * np.minimum(self._costs, 1e100)
             yield _fit(self.signed, ridge, np.zeros(len(ridge)), np.inf, budget)
 
-    def restore(self, weights: Doubles) -> Doubles:
+    def restore(self, weights: Floats) -> Floats:
         """Weights on the axes as weights on the unit's inputs."""
         view, own = self._view, self._to_inputs @ weights[: self._to_inputs.shape[1]]
         if view.intercept is not None:
@@ -135,18 +136,18 @@ class _Axes:
 
 def _fit(
     Z: Any,
-    ridge: Doubles,
-    start: Doubles,
+    ridge: Floats,
+    start: Floats,
     cutoff: float,
     budget: Budget,
-    lower: Doubles | None = None,
+    lower: Floats | None = None,
     squares: Any = None,
-) -> Doubles:
+) -> Floats:
     if not len(start) or not (steps := budget.allows(_ITERATIONS)):
         return start
     scales = 1 / np.sqrt((np.einsum("ij,ij->j", Z, Z) if squares is None else squares) / 4 + ridge)
 
-    def loss(scaled: Doubles) -> tuple[float, Doubles]:
+    def loss(scaled: Floats) -> tuple[float, Floats]:
         weights = scaled * scales
         fields = Z @ weights
         log_right = log_expit(fields)
@@ -160,7 +161,7 @@ def _fit(
     return found.x * scales
 
 
-def _walk(Z: Doubles, start: Doubles, rng: np.random.Generator, budget: Budget) -> Doubles:
+def _walk(Z: Floats, start: Floats, rng: np.random.Generator, budget: Budget) -> Floats:
     """The best point of a random walk that moves, along one line after another, to where few rows of Z are wrong."""
     m, n = Z.shape
     # The nudge leaves no field at exactly zero.
@@ -177,7 +178,7 @@ def _walk(Z: Doubles, start: Doubles, rng: np.random.Generator, budget: Budget) 
     return best
 
 
-def _directions(Z: Doubles, fields: Doubles, rng: np.random.Generator) -> Doubles:
+def _directions(Z: Floats, fields: Floats, rng: np.random.Generator) -> Floats:
     """Directions that mend a wrong pattern near the boundary, and spare the right ones that are nearest to it."""
     n, order = Z.shape[1], np.argsort(np.abs(fields))
     right, wrong = order[fields[order] > 0][: 4 * n], order[fields[order] <= 0][: 4 * n]
@@ -187,7 +188,7 @@ def _directions(Z: Doubles, fields: Doubles, rng: np.random.Generator) -> Double
     return np.linalg.solve(near.T @ near + np.eye(n), targets.T).T
 
 
-def _along(Z: Doubles, weights: Doubles, direction: Doubles, rng: np.random.Generator) -> tuple[int, Doubles]:
+def _along(Z: Floats, weights: Floats, direction: Floats, rng: np.random.Generator) -> tuple[int, Floats]:
     """A point with few errors on the great circle through these weights, and its errors."""
     weights = weights / np.linalg.norm(weights)
     direction = direction - direction @ weights * weights

@@ -15,9 +15,7 @@ from capacitas.model.arrays import is_sparse, row_chunks
 from capacitas.model.fields import lengths
 from capacitas.model.machines import Machine
 from capacitas.model.rules import BalancedSum
-
-Doubles = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from capacitas.numerics.types import Floats, Indices
 
 # An input whose range is a smaller share of its size than this has an offset worth taking away.
 _NARROW_RANGE = 2.0**-10
@@ -113,12 +111,12 @@ class UnitInputs:
         """Some patterns without the bias's input, in a type that holds them exactly."""
         return self.block[which] if self.origin is None else self.block[which] - self.origin
 
-    def rows(self, which: slice | Indices) -> Doubles:
+    def rows(self, which: slice | Indices) -> Floats:
         """Some patterns in float64, perhaps as a read-only view."""
         rows = self.entries(which).astype(np.float64, copy=False)
         return np.column_stack([rows, np.ones(len(rows))]) if self.bias else rows
 
-    def exact_rows(self, which: slice | Indices, signs: Doubles | float = 1.0) -> NDArray[np.object_]:
+    def exact_rows(self, which: slice | Indices, signs: Floats | float = 1.0) -> NDArray[np.object_]:
         """Some patterns times `signs`, as Python's numbers, which hold the integers that float64 would round."""
         rows = self.entries(which).astype(object)
         rows = np.column_stack([rows, np.ones((len(rows), int(self.bias)), dtype=object)])
@@ -165,7 +163,7 @@ class UnitInputs:
         nearest_zero = np.where(least > 0, least, greatest)
         return UnitInputs(self.block, self.bias, nearest_zero * is_offset)
 
-    def uncentred(self, weights: Doubles) -> Doubles:
+    def uncentred(self, weights: Floats) -> Floats:
         """Weights on `centred` as weights on these inputs."""
         origin, weights = self.centred.origin, weights.copy()
         if origin is not None:
@@ -174,12 +172,12 @@ class UnitInputs:
         return weights
 
     @cached_property
-    def column_scales(self) -> Doubles:
+    def column_scales(self) -> Floats:
         """Powers of two that bring each input's largest magnitude near 1."""
         largest = np.abs(self.extremes.astype(np.float64)).max(axis=0)
         return reciprocal_powers_of_two(np.append(largest, 1.0) if self.bias else largest)
 
-    def balanced_rows(self, which: slice | Indices, signs: Doubles | float = 1.0) -> tuple[Doubles, Doubles]:
+    def balanced_rows(self, which: slice | Indices, signs: Floats | float = 1.0) -> tuple[Floats, Floats]:
         """Some patterns times `signs`, with columns and then rows scaled to near 1; and the rows' scales."""
         rows = self.rows(which)
         rows = np.multiply(rows, self.column_scales, out=rows if rows.flags.owndata else None, order="C")
@@ -216,7 +214,7 @@ class SparseInputs(UnitInputs):
         np.maximum.at(extremes[1], self.block.indices, values)
         return extremes
 
-    def balanced_rows(self, which: slice | Indices, signs: Doubles | float = 1.0) -> tuple[Any, Doubles]:
+    def balanced_rows(self, which: slice | Indices, signs: Floats | float = 1.0) -> tuple[Any, Floats]:
         rows = self.rows(which) * self.column_scales
         row_scales = reciprocal_powers_of_two(abs(rows).max(axis=1).toarray().ravel())
         return (rows * (signs * row_scales)[:, None]).tocsr(), row_scales
@@ -236,7 +234,7 @@ def unit_inputs(block: Any, bias: bool) -> UnitInputs:
     return SparseInputs(block, bias) if is_sparse(block) else UnitInputs(block, bias)
 
 
-def reciprocal_powers_of_two(magnitudes: Doubles) -> Doubles:
+def reciprocal_powers_of_two(magnitudes: Floats) -> Floats:
     """About 1 / magnitudes, as powers of two so that scaling by them is exact. 1 for a zero."""
     return np.ldexp(1.0, np.clip(-np.frexp(magnitudes)[1], -1000, 1000))
 
@@ -282,7 +280,7 @@ class Problem:
 
     machine: Machine
     patterns: NDArray[Any]
-    labels: Doubles
+    labels: Floats
     rng: np.random.Generator
     budget: Budget
     certify: bool = False
@@ -308,7 +306,7 @@ class Problem:
         """Which of `views` a unit has."""
         return unit if self.machine.is_tree else 0
 
-    def assemble(self, units: list[Doubles]) -> Doubles:
+    def assemble(self, units: list[Floats]) -> Floats:
         """Each unit's own weights, laid out as (hidden, inputs), with a last column of biases if there are any.
 
         Weights that must be positive and are not become 0.
@@ -323,7 +321,7 @@ class Problem:
                 row[-1] = own[-1]
         return weights
 
-    def shared(self, perceptron: Doubles) -> Doubles:
+    def shared(self, perceptron: Floats) -> Floats:
         """A perceptron's weights on all the inputs, shared among the units of a committee."""
         machine, n = self.machine, self.patterns.shape[1]
         units = np.outer(BalancedSum(machine.hidden).output_weights, perceptron)
@@ -331,7 +329,7 @@ class Problem:
         units[:, n:] /= machine.hidden if machine.is_tree else 1
         return self.normalised(units)
 
-    def normalised(self, weights: Doubles) -> Doubles:
+    def normalised(self, weights: Floats) -> Floats:
         """Assembled weights at length 1, where a margin or an activation refers to that. A row of zeros stays."""
         if self.machine.is_binary or self.machine.channel.is_scale_free:
             return weights

@@ -12,11 +12,12 @@ from capacitas.errors import NotApplicableError
 from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import BalancedSum, Product, Quorum, SignRule
+from capacitas.numerics.types import Floats
 from capacitas.training.certificates import GaveUp, Impossible
 from capacitas.training.exact.scope import count_weights, no_verdict
-from capacitas.training.problem import Doubles, Problem
+from capacitas.training.problem import Problem
 
-Findings = Iterator[Doubles | Impossible | GaveUp]
+Findings = Iterator[Floats | Impossible | GaveUp]
 Trainer = Callable[[Problem], Findings]
 
 

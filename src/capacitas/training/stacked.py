@@ -11,7 +11,8 @@ import numpy as np
 
 from capacitas.model.arrays import row_chunks
 from capacitas.model.fields import lengths
-from capacitas.training.problem import Doubles, Problem, UnitInputs, reciprocal_powers_of_two
+from capacitas.numerics.types import Floats
+from capacitas.training.problem import Problem, UnitInputs, reciprocal_powers_of_two
 from capacitas.training.whitening import Coordinates, with_length
 
 # Where lengths matter, a weak direction moves at most 1 / this times as fast as a typical one.
@@ -22,17 +23,17 @@ _POWER_ITERATIONS = 12
 _HOMOGENEOUS = ("sign", "relu", "quadratic", "linear")
 
 
-def dot(left: Doubles, right: Doubles) -> Doubles:
+def dot(left: Floats, right: Floats) -> Floats:
     """The product of each pair of rows, as a column."""
     return (left * right).sum(axis=1, keepdims=True)
 
 
-def normalised(weights: Doubles) -> Doubles:
+def normalised(weights: Floats) -> Floats:
     """Each row at length 1."""
     return weights / np.sqrt(dot(weights, weights))
 
 
-def _scales(problem: Problem) -> tuple[float, Doubles]:
+def _scales(problem: Problem) -> tuple[float, Floats]:
     """The field that the table calls 1, and each pattern's divisor: its own size, where that changes no output."""
     X, machine = problem.patterns, problem.machine
     if machine.activation in _HOMOGENEOUS and not machine.margin and not machine.bias:
@@ -62,20 +63,20 @@ class Stacked:
                 table[:width, rows] = (self._scaled(view, rows) - mean[:width]).T
         self.exists = np.arange(max(self.widths)) < np.array(self.widths)[:, None]
 
-    def _scaled(self, view: UnitInputs, rows: slice) -> Doubles:
+    def _scaled(self, view: UnitInputs, rows: slice) -> Floats:
         return view.block[rows] / self._divisors[rows, None]
 
-    def fields(self, weights: Doubles) -> Doubles:
+    def fields(self, weights: Floats) -> Floats:
         """Each unit's weights times each pattern."""
         grouped = weights.astype(np.float32).reshape(len(self.table), -1, weights.shape[1])
         return (grouped @ self.table).reshape(len(weights), -1).astype(np.float64)
 
-    def sums(self, coefficients: Doubles) -> Doubles:
+    def sums(self, coefficients: Floats) -> Floats:
         """For each unit, the sum of its patterns, each times its coefficient."""
         grouped = coefficients.astype(np.float32).reshape(len(self.table), -1, coefficients.shape[1])
         return (grouped @ self.table.transpose(0, 2, 1)).reshape(len(coefficients), -1).astype(np.float64)
 
-    def restore(self, weights: Doubles, offsets: Doubles) -> Doubles:
+    def restore(self, weights: Floats, offsets: Floats) -> Floats:
         """The proposal for these weights on the original inputs, with (hidden, 1) `offsets` added to their fields."""
         problem = self.problem
         biases = self.unit * (offsets[:, 0] - (weights * self.means).sum(axis=1))
@@ -102,7 +103,7 @@ class PrincipalAxes(Stacked):
             self._variances = variances + _FLOOR * typical
         self.preconditioner = self.exists / self._variances
 
-    def _rotate(self) -> Doubles:
+    def _rotate(self) -> Floats:
         views, width, m = self.table.shape
         # Of the directions that no pattern has, one is as good as all.
         kept = min(width, m + 1)
@@ -118,16 +119,16 @@ class PrincipalAxes(Stacked):
         self.table, self.exists = rotated, self.exists[:, :kept]
         return directions
 
-    def random_weights(self) -> Doubles:
+    def random_weights(self) -> Floats:
         """Of length 1, and such that no strong direction rules the fields."""
         shape = self.problem.machine.hidden, self.table.shape[1]
         return normalised(self.problem.rng.standard_normal(shape) * np.sqrt(self.preconditioner))
 
-    def spreads(self, weights: Doubles) -> Doubles:
+    def spreads(self, weights: Floats) -> Floats:
         """About the root mean square of each unit's fields, and never zero."""
         return np.sqrt(dot(weights * weights, self._variances))
 
-    def restore(self, weights: Doubles, offsets: Doubles) -> Doubles:
+    def restore(self, weights: Floats, offsets: Floats) -> Floats:
         if self._directions is not None:
             grouped = weights.reshape(len(self._directions), -1, weights.shape[1])
             weights = (grouped @ self._directions.transpose(0, 2, 1)).reshape(len(weights), -1)
@@ -152,12 +153,12 @@ class Preconditioned(Coordinates):
         if self._positive:
             self.correlation = max(map(self._correlation, range(views)))
 
-    def _for_each_weight(self, values: Doubles, for_bias: float) -> Doubles:
+    def _for_each_weight(self, values: Floats, for_bias: float) -> Floats:
         machine = self.problem.machine
         padded = np.pad(values, [(0, 0), (0, int(machine.bias))], constant_values=for_bias)
         return np.broadcast_to(padded, (machine.hidden, padded.shape[1])).ravel()
 
-    def _rows(self, view: int, rows: slice) -> Doubles:
+    def _rows(self, view: int, rows: slice) -> Floats:
         own = self._axes.table[view, :, rows].T * self._stretches[view]
         own = np.pad(own, [(0, 0), (0, int(self.problem.machine.bias))], constant_values=_BIAS_INPUT)
         return with_length(own, math.sqrt(own.shape[1])) if self.problem.machine.channel.is_scale_free else own
@@ -172,18 +173,18 @@ class Preconditioned(Coordinates):
             vector = np.sum([part @ vector @ part for part in parts], axis=0)
         return max(float(np.linalg.norm(vector)) / (math.sqrt(m) + math.sqrt(n)) ** 2, 1.0)
 
-    def chunks(self) -> Iterator[tuple[slice, slice, Doubles]]:
+    def chunks(self) -> Iterator[tuple[slice, slice, Floats]]:
         for view, (inputs, width) in enumerate(zip(self.problem.views, self.view_ranks, strict=True)):
             for rows in inputs.chunks():
                 yield rows, slice(view * width, (view + 1) * width), self._rows(view, rows)
 
-    def random_weights(self) -> Doubles:
+    def random_weights(self) -> Floats:
         exists = self._for_each_weight(self._axes.exists.astype(np.float64), 1.0)
         units = (super().random_weights() * exists).reshape(len(self.ranks), -1)
         units[:, : self._positive] = np.abs(units[:, : self._positive])
         return normalised(units).ravel()
 
-    def restore(self, flat: np.ndarray) -> Doubles:
+    def restore(self, flat: np.ndarray) -> Floats:
         units, width = flat.astype(np.float64).reshape(len(self.ranks), -1), self._stretches.shape[1]
         weights, offsets = units[:, :width] * self._stretches, _BIAS_INPUT * units[:, width:].sum(axis=1, keepdims=True)
         sizes = lengths(weights)[:, None]

@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from capacitas.training.problem import Doubles, Problem, UnitInputs
+from capacitas.numerics.types import Floats
+from capacitas.training.problem import Problem, UnitInputs
 
 # A weaker direction would magnify float64 rounding to float32's, and so to the margins that trainers reach.
 _WEAKEST_DIRECTION = 1e-11
 _BEST_CONDITIONED = 1e4
 
 
-def whitening(chunks: Callable[[], Iterable[Doubles]], shape: tuple[int, int], weakest: float) -> Doubles:
+def whitening(chunks: Callable[[], Iterable[Floats]], shape: tuple[int, int], weakest: float) -> Floats:
     """A (columns, rank) matrix that makes the columns of the rows in `chunks()` orthonormal.
 
     Directions under `weakest` times the strongest are dropped.
@@ -27,7 +28,7 @@ def whitening(chunks: Callable[[], Iterable[Doubles]], shape: tuple[int, int], w
         return quick
     # The Gram matrix squares the condition number; QR does not.
     triangle = np.empty((0, columns))
-    pending: list[Doubles] = []
+    pending: list[Floats] = []
     for chunk in chunks():
         pending.append(chunk)
         if sum(map(len, pending)) >= columns:
@@ -37,7 +38,7 @@ def whitening(chunks: Callable[[], Iterable[Doubles]], shape: tuple[int, int], w
     return directions[kept].T / strengths[kept]
 
 
-def _by_cholesky(chunks: Iterable[Doubles], columns: int) -> Doubles | None:
+def _by_cholesky(chunks: Iterable[Floats], columns: int) -> Floats | None:
     gram = np.zeros((columns, columns))
     for chunk in chunks:
         gram += chunk.T @ chunk
@@ -48,7 +49,7 @@ def _by_cholesky(chunks: Iterable[Doubles], columns: int) -> Doubles | None:
     return inverse.T if np.abs(inverse).max() * math.sqrt(gram.max()) < _BEST_CONDITIONED else None
 
 
-def with_length(rows: Doubles, length: float) -> Doubles:
+def with_length(rows: Floats, length: float) -> Floats:
     """Scale the rows, in place, to this length. A row of zeros stays."""
     norms = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     rows *= np.divide(length, norms, out=np.zeros_like(norms), where=norms > 0)[:, None]
@@ -70,11 +71,11 @@ class Coordinates(ABC):
         self.ranks = [view_ranks[problem.view_of(unit)] for unit in range(problem.machine.hidden)]
 
     @abstractmethod
-    def chunks(self) -> Iterator[tuple[slice, slice, Doubles]]:
+    def chunks(self) -> Iterator[tuple[slice, slice, Floats]]:
         """(patterns, columns, values), covering the table in which the views stand side by side."""
 
     @abstractmethod
-    def restore(self, flat: np.ndarray) -> Doubles:
+    def restore(self, flat: np.ndarray) -> Floats:
         """These weights as assembled weights on the original inputs."""
 
     def table(self, precision: type[np.floating]) -> np.ndarray:
@@ -92,7 +93,7 @@ class Coordinates(ABC):
         """Where each unit's inputs begin in the table."""
         return self.weight_edges()[:-1] * self.problem.machine.is_tree
 
-    def random_weights(self) -> Doubles:
+    def random_weights(self) -> Floats:
         """A random unit vector for each unit."""
         return np.concatenate([with_length(self.problem.rng.standard_normal((1, n)), 1)[0] for n in self.ranks])
 
@@ -106,13 +107,13 @@ class Whitened(Coordinates):
         super().__init__(problem, [transform.shape[1] for transform in self._transforms])
 
     @staticmethod
-    def _transform(view: UnitInputs) -> Doubles:
-        def chunks() -> Iterator[Doubles]:
+    def _transform(view: UnitInputs) -> Floats:
+        def chunks() -> Iterator[Floats]:
             return (with_length(view.balanced_rows(rows)[0], 1) for rows in view.chunks())
 
         return whitening(chunks, view.shape, _WEAKEST_DIRECTION)
 
-    def chunks(self) -> Iterator[tuple[slice, slice, Doubles]]:
+    def chunks(self) -> Iterator[tuple[slice, slice, Floats]]:
         start = 0
         for view, transform, rank in zip(self._views, self._transforms, self.view_ranks, strict=True):
             for rows in view.chunks():
@@ -120,7 +121,7 @@ class Whitened(Coordinates):
                 yield rows, slice(start, start + rank), values
             start += rank
 
-    def restore(self, flat: np.ndarray) -> Doubles:
+    def restore(self, flat: np.ndarray) -> Floats:
         units = []
         for unit, own in enumerate(np.split(flat.astype(np.float64), self.weight_edges()[1:-1])):
             view = self.problem.view_of(unit)

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.special import log_expit, softmax
 
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 from capacitas.trials.statistics import Tally
 from capacitas.trials.trial import Point, Settings
 

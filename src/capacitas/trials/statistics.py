@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, log_expit, log_ndtr, ndtri, softmax, xlogy
 
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 Z = float(ndtri(0.975))
 _LOG_WIDTHS = (math.log(1e-6), math.log(10))

@@ -21,7 +21,7 @@ from capacitas.model.channel import Channel
 from capacitas.model.fields import lengths, scaled_fields
 from capacitas.model.rules import Rule
 from capacitas.model.weight_sets import WEIGHT_SETS
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 from capacitas.result import Displayed
 
 Wiring = Literal["tree", "full"]

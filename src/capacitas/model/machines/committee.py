@@ -9,7 +9,7 @@ from capacitas.checks import listed, whole_number
 from capacitas.errors import BadInputError
 from capacitas.model.machines.base import MAX_HIDDEN, MAX_WEIGHT_ARRAY, Machine
 from capacitas.model.rules import BalancedSum, Majority, NestedMajority, Rule, at_least
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 MAX_LAYERS = 20
 

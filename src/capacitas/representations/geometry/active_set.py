@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
 from capacitas.errors import ConvergenceError
-from capacitas.training.problem import Doubles, Indices
+from capacitas.numerics.types import Floats, Indices
 
 # The vectors have at most unit length. One whose squared distance from the others' span is under this lies in it.
 _DEPENDENT = 1e-13
@@ -19,25 +19,25 @@ _WORTH_A_GUESS, _GUESSING_STEPS, _DAMPING = 300, 30, 0.1
 class Vectors(NamedTuple):
     """A `block` of the vectors' Gram matrix, and its `product` with multipliers on a few of them."""
 
-    block: Callable[[Indices, Indices], Doubles]
-    product: Callable[[Indices, Doubles], Doubles]
+    block: Callable[[Indices, Indices], Floats]
+    product: Callable[[Indices, Floats], Floats]
 
 
 class Face(NamedTuple):
     """Independent vectors with positive multipliers, their Gram matrix and its lower Cholesky factor."""
 
     support: Indices
-    multipliers: Doubles
-    gram: Doubles
-    factor: Doubles
+    multipliers: Floats
+    gram: Floats
+    factor: Floats
 
-    def solve(self, right: Doubles) -> Doubles:
+    def solve(self, right: Floats) -> Floats:
         """The inverse of the Gram matrix, times `right`."""
         return lapack.dpotrs(self.factor, right, lower=1)[0] if len(right) else right
 
 
 def project(
-    vectors: Vectors, b: Doubles, ceiling: float = np.inf, guess: Callable[[], Indices] | None = None
+    vectors: Vectors, b: Floats, ceiling: float = np.inf, guess: Callable[[], Indices] | None = None
 ) -> Face | None:
     """Minimise ½ λᵀGλ − bᵀλ over λ ≥ 0. None if bᵀλ passes the `ceiling`. An entry −∞ of b leaves its vector out.
 
@@ -73,14 +73,14 @@ def project(
     raise ConvergenceError("the projection on the cone did not converge; standardising the features may help")
 
 
-def damped_factor(gram: Doubles) -> NDArray[np.float32]:
+def damped_factor(gram: Floats) -> NDArray[np.float32]:
     """What `likely_support` needs, for any signs of the vectors."""
     damped = gram.astype(np.float32)
     damped[np.diag_indices_from(damped)] += _DAMPING
     return np.asarray(lapack.spotrf(damped.T, lower=1, clean=0, overwrite_a=1)[0])
 
 
-def likely_support(factor: NDArray[np.float32], signs: Doubles, b: Doubles) -> Indices:
+def likely_support(factor: NDArray[np.float32], signs: Floats, b: Floats) -> Indices:
     """Roughly that of `project` on the signed vectors, by the alternating direction method of multipliers."""
     state, b = np.zeros(len(b)), np.where(signs == 0, 0, b)
     for _ in range(_GUESSING_STEPS):
@@ -90,7 +90,7 @@ def likely_support(factor: NDArray[np.float32], signs: Doubles, b: Doubles) -> I
     return np.flatnonzero(state > 0)
 
 
-def _block_step(vectors: Vectors, b: Doubles, face: Face, new: Indices) -> Face | None:
+def _block_step(vectors: Vectors, b: Floats, face: Face, new: Indices) -> Face | None:
     cross, corner = vectors.block(new, face.support), vectors.block(new, new)
     below = blas.dtrsm(1.0, face.factor, cross, side=1, lower=1, trans_a=1) if cross.size else cross
     schur = corner - below @ below.T if cross.size else corner
@@ -135,14 +135,14 @@ def _single_step(vectors: Vectors, face: Face, new: Indices, violation: float) -
         face = _factored(face.support[stays], multipliers[stays], face.gram[np.ix_(stays, stays)])
 
 
-def _factored(support: Indices, multipliers: Doubles, gram: Doubles) -> Face:
+def _factored(support: Indices, multipliers: Floats, gram: Floats) -> Face:
     factor, failed = lapack.dpotrf(gram, lower=1) if len(gram) else (gram, 0)
     if failed:
         raise ConvergenceError("the patterns are too nearly dependent for the cone; standardising them may help")
     return Face(support, multipliers, gram, factor)
 
 
-def _bordered(matrix: Doubles, below: Doubles, corner: Doubles) -> Doubles:
+def _bordered(matrix: Floats, below: Floats, corner: Floats) -> Floats:
     size = len(matrix)
     whole = np.empty((size + len(corner),) * 2)
     whole[:size, :size], whole[size:, size:] = matrix, corner

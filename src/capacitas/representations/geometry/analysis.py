@@ -9,12 +9,12 @@ import numpy as np
 
 from capacitas.checks import shown
 from capacitas.errors import BadInputError
+from capacitas.numerics.types import Floats, Indices
 from capacitas.representations.geometry.cone import Cone, ConeCapacity, Task, class_means
 from capacitas.representations.geometry.decorrelation import correlations, shared_directions
 from capacitas.representations.geometry.mean_field import mean_field, shape_of
 from capacitas.representations.geometry.results import ClassGeometry, Geometry, MeanField, Quantity
 from capacitas.representations.geometry.subsets import by_subsets, separable_samples
-from capacitas.training.problem import Doubles, Indices
 from capacitas.trials.trial import one_blas_thread
 
 # With fewer patterns, BLAS's threads cost more than they give.
@@ -43,7 +43,7 @@ class Analysis:
         self._require_centers(centers, points)
         members = [np.flatnonzero(owners == owner) for owner in range(len(centers))]
 
-        def theory(removed: Doubles) -> tuple[MeanField, list[MeanField]]:
+        def theory(removed: Floats) -> tuple[MeanField, list[MeanField]]:
             shapes = [shape_of(points[it] - points[it] @ removed @ removed.T, cone.layer.inputs) for it in members]
             return mean_field(shapes, self.task.margin, for_classes, self.precision)
 
@@ -81,7 +81,7 @@ class Analysis:
             seed=self.seed,
         )
 
-    def _require_centers(self, centers: Doubles, points: Doubles) -> None:
+    def _require_centers(self, centers: Floats, points: Floats) -> None:
         lengths = np.linalg.norm(centers, axis=1)
         if lengths.min() <= 1e-6 * np.median(np.linalg.norm(points, axis=1)):
             place = "the mean of all the centres" if self.task.center else "the origin"

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
+from capacitas.numerics.types import Floats, Indices
 from capacitas.progress import tracked
 from capacitas.representations.geometry.active_set import (
     TOLERANCE,
@@ -23,7 +24,7 @@ from capacitas.representations.geometry.layers import Coordinates
 from capacitas.representations.geometry.results import Quantity
 from capacitas.representations.geometry.sampling import mean_of, reciprocal
 from capacitas.training.exact import gordan
-from capacitas.training.problem import Budget, Doubles, Indices
+from capacitas.training.problem import Budget
 
 LABELLINGS = ("random", "balanced", "one-vs-rest", "pairwise")
 MAX_DRAWS = 100_000
@@ -50,13 +51,13 @@ class ConeCapacity(NamedTuple):
     inseparable: int = 0
 
 
-def class_means(points: Doubles, owners: Indices) -> Doubles:
+def class_means(points: Floats, owners: Indices) -> Floats:
     """One row a class."""
     shares = 1 / np.bincount(owners)[owners]
     return np.asarray(sparse.csr_array((shares, (owners, np.arange(len(owners))))) @ points)
 
 
-def unit_rows(rows: Doubles, least: float = 0.0) -> Doubles:
+def unit_rows(rows: Floats, least: float = 0.0) -> Floats:
     """Each row over its length, or zero if that is no more than `least`."""
     lengths = np.linalg.norm(rows, axis=1, keepdims=True)
     return rows / np.where(lengths > least, lengths, np.inf)
@@ -90,13 +91,13 @@ class Cone:
         return None if self._gram is None else damped_factor(self._gram)
 
     @cached_property
-    def _whitened(self) -> Doubles:
+    def _whitened(self) -> Floats:
         """The patterns with any bias, evenly spread. A plane separates them just if it separates the patterns."""
         rows = np.column_stack([self._rows, np.ones((len(self._rows), int(self.task.bias)))])
         left, sizes, _ = linalg.svd(rows, full_matrices=False, check_finite=False)
         return unit_rows(left[:, sizes > _WEAKEST * sizes[0]], _WEAKEST)
 
-    def margins(self, owners: Indices) -> Doubles:
+    def margins(self, owners: Indices) -> Floats:
         """The field that each pattern must reach."""
         if not self.task.margin:
             return np.zeros(len(owners))
@@ -110,7 +111,7 @@ class Cone:
         draws: int | None = None,
         *,
         shuffle: bool = False,
-        typical: Callable[[Doubles], Quantity] = mean_of,
+        typical: Callable[[Floats], Quantity] = mean_of,
     ) -> ConeCapacity | None:
         """Make so many `draws`, or else enough for an interval of this relative half-width.
 
@@ -140,14 +141,14 @@ class Cone:
         share = self.layer.dimension / self.layer.inputs
         return ConeCapacity(reciprocal(dimension, load * share), axes, mixed, len(found))
 
-    def needs(self, y: Doubles, margins: Doubles, rng: np.random.Generator) -> tuple[float, Face | None]:
+    def needs(self, y: Floats, margins: Floats, rng: np.random.Generator) -> tuple[float, Face | None]:
         """One draw of the projected inputs that a labelling needs, and its face. That is None if it is inseparable."""
         t = rng.standard_normal((self._rows.shape[1],))
         constant = _BIAS_INPUT * self.task.bias
         fields = np.where(y == 0, -np.inf, y * (self._rows @ t)) / math.hypot(1, constant)
         vectors = _vectors(self._rows, self._gram, y, constant)
 
-        def face_of(b: Doubles) -> Face | None:
+        def face_of(b: Floats) -> Face | None:
             def guess() -> Indices:
                 return np.zeros(0, np.intp) if self._damped is None else likely_support(self._damped, y, b)
 
@@ -164,7 +165,7 @@ class Cone:
         # The dimension of the face has the same mean as the squared length of the projection, and varies less.
         return max(len(face.support) - self.task.bias, 0), face if self._unties(y, face, is_tied) else None
 
-    def separates(self, y: Doubles, margins: Doubles) -> bool:
+    def separates(self, y: Floats, margins: Floats) -> bool:
         """Whether a plane on all the inputs gives these labels to the patterns whose label is not 0."""
         among = np.flatnonzero(y)
         if self.task.margin:
@@ -182,7 +183,7 @@ class Cone:
                 return bool(is_clear)
         return project(_vectors(rows, _gram_of(rows), y[among], constant), b, ceiling) is not None
 
-    def _unties(self, y: Doubles, face: Face, is_tied: NDArray[np.bool_]) -> bool:
+    def _unties(self, y: Floats, face: Face, is_tied: NDArray[np.bool_]) -> bool:
         """Whether a labelling is separable. The residual of its projection separates all but the tied patterns."""
         # Independent ones take any labels.
         if is_tied.sum() <= len(face.support):
@@ -193,7 +194,7 @@ class Cone:
         # With b = 1, bᵀλ is the inverse square of the widest margin.
         return project(vectors, np.where(is_tied, 1.0, -np.inf), _NARROWEST_MARGIN**-2) is not None
 
-    def _alignments(self, face: Face, owners: Indices, centers: Doubles) -> tuple[float, float]:
+    def _alignments(self, face: Face, owners: Indices, centers: Floats) -> tuple[float, float]:
         """Mean absolute cosines between different classes: of two axes, and of a centre and an axis."""
         active, places = np.unique(owners[face.support], return_inverse=True)
         if not len(active):
@@ -218,7 +219,7 @@ def first_draws(patterns: int) -> int:
 
 
 def _at_margin(
-    face_of: Callable[[Doubles], Face | None], fields: Doubles, margins: Doubles, square: float, inputs: int
+    face_of: Callable[[Floats], Face | None], fields: Floats, margins: Floats, square: float, inputs: int
 ) -> tuple[float, Face | None]:
     """The squared distance from a vector t to the cone of weights w whose fields reach margins × |w| / √inputs.
 
@@ -240,22 +241,22 @@ def _at_margin(
     return max(distance, 0), face
 
 
-def _gram_of(rows: Doubles) -> Doubles | None:
+def _gram_of(rows: Floats) -> Floats | None:
     return rows @ rows.T if len(rows) <= 4 * rows.shape[1] else None
 
 
-def _vectors(rows: Doubles, gram: Doubles | None, y: Doubles, constant: float) -> Vectors:
+def _vectors(rows: Floats, gram: Floats | None, y: Floats, constant: float) -> Vectors:
     """The labelled patterns, each with one more input that is `constant`, shrunk to at most unit length."""
     scaled = y / math.hypot(1, constant)
 
-    def block(some: Indices, others: Indices) -> Doubles:
+    def block(some: Indices, others: Indices) -> Floats:
         products = rows[some] @ rows[others].T if gram is None else gram[some].take(others, axis=1)
         products += constant**2
         products *= scaled[some, None]
         products *= scaled[others]
         return products
 
-    def product(support: Indices, multipliers: Doubles) -> Doubles:
+    def product(support: Indices, multipliers: Floats) -> Floats:
         signed = scaled[support] * multipliers
         products = rows @ (signed @ rows[support]) if gram is None else signed @ gram[support]
         return scaled * (products + constant**2 * signed.sum())
@@ -263,7 +264,7 @@ def _vectors(rows: Doubles, gram: Doubles | None, y: Doubles, constant: float) -
     return Vectors(block, product)
 
 
-def labels_of(kind: str, classes: int, rng: np.random.Generator) -> Doubles:
+def labels_of(kind: str, classes: int, rng: np.random.Generator) -> Floats:
     """One of the `LABELLINGS`: ±1 for each class, never all alike, and 0 for a class that takes no part."""
     while kind == "random":
         if np.ptp(signs := rng.choice((-1.0, 1.0), classes)):

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import linalg, optimize
 
+from capacitas.numerics.types import Floats, Indices
 from capacitas.representations.geometry.cone import class_means, unit_rows
-from capacitas.training.problem import Doubles, Indices
 
 # A centre is swallowed if it keeps less than this share of what the median centre keeps of its length,
 _LEAST_KEPT = 0.05
@@ -17,7 +17,7 @@ _FEWEST_STARTS, _MOST_STARTS = 3, 10
 _PATIENCE = 3
 
 
-def correlations(centers: Doubles) -> Doubles:
+def correlations(centers: Floats) -> Floats:
     """Each centre's mean absolute cosine with the others."""
     units = unit_rows(centers)
     cosines = np.minimum(np.abs(units @ units.T), 1)
@@ -25,7 +25,7 @@ def correlations(centers: Doubles) -> Doubles:
     return cosines.sum(axis=1) / (len(centers) - 1)
 
 
-def shared_directions(points: Doubles, owners: Indices) -> Doubles:
+def shared_directions(points: Floats, owners: Indices) -> Floats:
     """Orthonormal columns, perhaps none, whose removal leaves the centres least correlated and swallows none.
 
     The minima are local, so random starts would add a scatter that no interval covers. The search starts from the
@@ -38,11 +38,11 @@ def shared_directions(points: Doubles, owners: Indices) -> Doubles:
     offsets = (points - centers[owners]) / np.linalg.norm(centers, axis=1)[owners, None]
     squares, within_span = np.einsum("ij,ij->i", offsets, offsets), offsets @ basis[:span].T
 
-    def spreads(removed: Doubles) -> Doubles:
+    def spreads(removed: Floats) -> Floats:
         remaining = np.maximum(squares - np.sum((within_span @ removed) ** 2, axis=1), 0)
         return np.sqrt(class_means(remaining, owners)) / np.linalg.norm(units - units @ removed @ removed.T, axis=1)
 
-    def explodes(removed: Doubles) -> bool:
+    def explodes(removed: Floats) -> bool:
         after = spreads(removed)
         return bool(np.any((after > 2 * spreads(removed[:, :0])) & (after > max(_EXPLODED * np.median(after), 1))))
 
@@ -65,7 +65,7 @@ def shared_directions(points: Doubles, owners: Indices) -> Doubles:
     return basis[:span].T @ best
 
 
-def _minimum(units: Doubles, start: Doubles) -> tuple[Doubles, float]:
+def _minimum(units: Floats, start: Floats) -> tuple[Floats, float]:
     """The nearest minimum, and the share that its worst centre keeps; that is 0 if the search did not converge."""
     found = optimize.minimize(
         squared_cosines,
@@ -81,7 +81,7 @@ def _minimum(units: Doubles, start: Doubles) -> tuple[Doubles, float]:
     return directions, float(lengths.min() / np.median(lengths)) if is_sound else 0.0
 
 
-def squared_cosines(flat: Doubles, units: Doubles, gram: Doubles) -> tuple[float, Doubles]:
+def squared_cosines(flat: Floats, units: Floats, gram: Floats) -> tuple[float, Floats]:
     """Their sum over pairs of centres, once the span of some directions is removed, and its gradient in those."""
     directions = flat.reshape(units.shape[1], -1)
     dual = directions @ np.linalg.inv(directions.T @ directions)

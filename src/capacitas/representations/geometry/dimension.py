@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from capacitas.model.arrays import is_sparse
+from capacitas.numerics.types import Floats, Indices
 from capacitas.representations.geometry.layers import RANK_TOLERANCE, Coordinates
 from capacitas.representations.measure.floor import CLIFF, NEGLIGIBLE, cliffs, fades, floor_of
 from capacitas.representations.measure.subspace import is_confined
-from capacitas.training.problem import Doubles, Indices
 
 _SAMPLED_FEATURES = 500
 
@@ -64,7 +64,7 @@ def examined(
     return layer
 
 
-def _some_features(X: Any) -> Doubles:
+def _some_features(X: Any) -> Floats:
     """Those of a sample that vary, less their medians and in units of their largest deviations."""
     part = X[:, np.unique(np.linspace(0, X.shape[1] - 1, _SAMPLED_FEATURES).astype(int))]
     features = np.asarray(part.toarray() if is_sparse(part) else part, dtype=np.float64)
@@ -73,7 +73,7 @@ def _some_features(X: Any) -> Doubles:
     return np.asarray(features / np.abs(features).max(axis=0))
 
 
-def _misses_some(features: Doubles, directions: Doubles) -> bool:
+def _misses_some(features: Floats, directions: Floats) -> bool:
     """Whether these orthonormal directions miss much of a feature, as they may if its units are small."""
     features = features - features.mean(axis=0)
     return bool(np.any(np.sum((directions.T @ features) ** 2, axis=0) < 0.99 * np.sum(features**2, axis=0)))

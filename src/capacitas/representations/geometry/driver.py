@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from capacitas.checks import checked_seed, listed, one_of, positive_number, real_number, shown, whole_number, yes_or_no
 from capacitas.errors import BadInputError
 from capacitas.model.arrays import categories
+from capacitas.numerics.types import Indices
 from capacitas.progress import showing, tracked
 from capacitas.representations.geometry.analysis import Analysis
 from capacitas.representations.geometry.balls import MAX_MARGIN
@@ -20,7 +21,6 @@ from capacitas.representations.geometry.notes import notes_on
 from capacitas.representations.geometry.results import QUANTITIES, Geometries, Geometry, Quantity
 from capacitas.representations.geometry.sampling import over_halves
 from capacitas.representations.measure.items import assumptions_of, gathered
-from capacitas.training.problem import Indices
 
 MAX_CLASSES, MAX_DECORRELATED = 1000, 300
 

@@ -12,7 +12,7 @@ from scipy.linalg import blas, lapack
 
 from capacitas.errors import BadInputError
 from capacitas.model.arrays import is_sparse
-from capacitas.training.problem import Doubles, Indices
+from capacitas.numerics.types import Floats, Indices
 
 MAX_PATTERNS = 10_000
 # A direction counts if its square is over this share of a pattern's. That leaves out the rounding of float32.
@@ -29,15 +29,15 @@ class Coordinates:
     the basis lacks directions that are weak but real.
     """
 
-    deviations: Doubles
-    mean: Doubles
+    deviations: Floats
+    mean: Floats
     inputs: int
     live: int
     dimension: int
-    pivots: Doubles
+    pivots: Floats
     is_whole: bool = True
 
-    def points(self, *, center: bool) -> Doubles:
+    def points(self, *, center: bool) -> Floats:
         """One row a pattern."""
         return self.deviations if center else self.deviations + self.mean
 
@@ -72,7 +72,7 @@ def coordinates_of(X: Any, is_kept: NDArray[np.bool_] | None = None) -> Coordina
     return Coordinates(rows[:-1], rows[-1], inputs, sum(live), inputs, pivots)
 
 
-def _centred_blocks(X: Any, is_kept: NDArray[np.bool_] | None, live: list[int]) -> Iterator[tuple[Doubles, int]]:
+def _centred_blocks(X: Any, is_kept: NDArray[np.bool_] | None, live: list[int]) -> Iterator[tuple[Floats, int]]:
     """Columns less their mean, which is a last row, and the power of two that they were divided by.
 
     `live` collects how many of each block vary.
@@ -102,7 +102,7 @@ def _centred_blocks(X: Any, is_kept: NDArray[np.bool_] | None, live: list[int]) 
         yield block, exponent
 
 
-def _from_gram(blocks: Iterator[tuple[Doubles, int]], size: int) -> tuple[Doubles, Doubles]:
+def _from_gram(blocks: Iterator[tuple[Floats, int]], size: int) -> tuple[Floats, Floats]:
     gram, unit = np.zeros((size, size), order="F"), -1000
     for block, exponent in blocks:
         if exponent > unit:
@@ -121,7 +121,7 @@ def _from_gram(blocks: Iterator[tuple[Doubles, int]], size: int) -> tuple[Double
     return rows, factor.diagonal()[:rank].copy()
 
 
-def _from_features(blocks: Iterator[tuple[Doubles, int]]) -> tuple[Doubles, Doubles]:
+def _from_features(blocks: Iterator[tuple[Floats, int]]) -> tuple[Floats, Floats]:
     """With fewer features than patterns, their own Gram matrix is the smaller."""
     parts = list(blocks)
     unit = max(exponent for _, exponent in parts)
@@ -134,6 +134,6 @@ def _from_features(blocks: Iterator[tuple[Doubles, int]]) -> tuple[Doubles, Doub
     return rows, factor.diagonal()[:rank].copy()
 
 
-def _lengths(squares: Doubles) -> Doubles:
+def _lengths(squares: Floats) -> Floats:
     """Of the rows. The mean's may be zero or all rounding, and so may a pattern's, so they have a floor."""
     return np.sqrt(np.maximum(squares, max(1e-8 * squares[:-1].mean(), 1e-300)))

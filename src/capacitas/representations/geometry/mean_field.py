@@ -8,17 +8,17 @@ import numpy as np
 from scipy import linalg, optimize
 
 from capacitas.errors import ConvergenceError
+from capacitas.numerics.types import Floats
 from capacitas.progress import tracked
 from capacitas.representations.geometry.active_set import Vectors, project
 from capacitas.representations.geometry.cone import MAX_DRAWS, unit_rows
 from capacitas.representations.geometry.results import MeanField
 from capacitas.representations.geometry.sampling import around, reciprocal
-from capacitas.training.problem import Doubles
 
 _FEWEST_DRAWS = 200
 
 
-def shape_of(points: Doubles, inputs: int) -> Doubles:
+def shape_of(points: Floats, inputs: int) -> Floats:
     """A class about its centre and in units of the centre's length, on as many axes as it has samples or inputs."""
     center = points.mean(axis=0)
     offsets = (points - center) / np.linalg.norm(center)
@@ -31,7 +31,7 @@ def shape_of(points: Doubles, inputs: int) -> Doubles:
 
 
 def mean_field(
-    shapes: Sequence[Doubles], margin: float, rng: np.random.Generator, precision: float
+    shapes: Sequence[Floats], margin: float, rng: np.random.Generator, precision: float
 ) -> tuple[MeanField, list[MeanField]]:
     """For all classes, with the capacity to this relative half-width, and for each."""
     draws = _FEWEST_DRAWS
@@ -46,12 +46,12 @@ def mean_field(
         draws = math.ceil(min(1.2 * draws * excess**2, MAX_DRAWS))
 
 
-def _with_intervals(values: Doubles, errors: Doubles, draws: int) -> MeanField:
+def _with_intervals(values: Floats, errors: Floats, draws: int) -> MeanField:
     inverse, radius, dimension = (around(value, error, draws) for value, error in zip(values, errors, strict=True))
     return MeanField(reciprocal(inverse), radius, dimension)
 
 
-def _averages(shape: Doubles, margin: float, rng: np.random.Generator, draws: int) -> Doubles:
+def _averages(shape: Floats, margin: float, rng: np.random.Generator, draws: int) -> Floats:
     """The inverse capacity, radius and dimension of one class, and in a second row their standard errors."""
     axes = shape.shape[1]
     points, T = np.column_stack([shape, np.ones(len(shape))]), rng.standard_normal((draws, axes + 1))
@@ -70,7 +70,7 @@ def _averages(shape: Doubles, margin: float, rng: np.random.Generator, draws: in
     return np.array([[squares.mean(), radius, axes * cosine**2], errors])
 
 
-def _multipliers(points: Doubles, T: Doubles) -> Doubles:
+def _multipliers(points: Floats, T: Floats) -> Floats:
     """Those of the projection of each row of T on the cone of the points."""
     lengths = np.linalg.norm(points, axis=1)
     units = points / lengths[:, None]

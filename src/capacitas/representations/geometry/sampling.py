@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.special import stdtrit
 
+from capacitas.numerics.types import Floats
 from capacitas.representations.geometry.results import Quantity
-from capacitas.training.problem import Doubles
 
 
 def around(value: float, error: float, draws: int) -> Quantity:
@@ -15,18 +15,18 @@ def around(value: float, error: float, draws: int) -> Quantity:
     return Quantity(float(value), float(max(value - reach, 0)), float(value + reach))
 
 
-def mean_of(samples: Doubles) -> Quantity:
+def mean_of(samples: Floats) -> Quantity:
     """Of independent draws."""
     return around(samples.mean(), np.std(samples, ddof=1) / math.sqrt(len(samples)), len(samples))
 
 
-def median_of(counts: Doubles) -> Quantity:
+def median_of(counts: Floats) -> Quantity:
     """Of independent whole numbers, with the interval of their order statistics."""
     reach = float(stdtrit(len(counts) - 1, 0.975)) / (2 * math.sqrt(len(counts)))
     return Quantity(*quantiles_of(counts, [0.5, 0.5 - reach, 0.5 + reach]))
 
 
-def quantiles_of(numbers: Doubles, shares: list[float], *, whole: bool = True) -> list[float]:
+def quantiles_of(numbers: Floats, shares: list[float], *, whole: bool = True) -> list[float]:
     """If the numbers are `whole`, each is spread over the unit about it."""
     values, ties = np.unique(numbers, return_counts=True)
     ends = np.cumsum(ties) / len(numbers)
@@ -39,7 +39,7 @@ def reciprocal(quantity: Quantity, numerator: float = 1.0) -> Quantity:
     return Quantity(*(numerator / it if it else math.inf for it in (quantity.value, quantity.high, quantity.low)))
 
 
-def over_halves(whole: Quantity, halves: Doubles) -> Quantity:
+def over_halves(whole: Quantity, halves: Floats) -> Quantity:
     """The interval for the mean over samples of this size, from the values on random halves of this one.
 
     An average over a half differs from that over the whole as much as the whole's does from the population's. Halving

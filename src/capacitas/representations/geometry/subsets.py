@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr, stdtrit
 
+from capacitas.numerics.types import Floats, Indices
 from capacitas.progress import tracked
 from capacitas.representations.geometry.cone import Cone, ConeCapacity, first_draws, labels_of
 from capacitas.representations.geometry.results import Quantity
 from capacitas.representations.geometry.sampling import quantiles_of
-from capacitas.training.problem import Doubles, Indices
 
 _FEWEST_DRAWS = 12
 # A number of samples is advised once so many pairs in a row are separable with it.
@@ -36,7 +36,7 @@ class _Chain:
     stored: int = 1
     needed: float | None = None
 
-    def signs(self, labelling: str, size: int) -> Doubles:
+    def signs(self, labelling: str, size: int) -> Floats:
         """Distributed as `labels_of` on a random subset of this size."""
         positive = size // 2 if labelling == "balanced" else 1
         if labelling == "random":

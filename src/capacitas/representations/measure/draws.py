@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from capacitas.model.arrays import row_chunks
 from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
+from capacitas.numerics.types import Floats, Indices
 from capacitas.representations.measure import linear
 from capacitas.representations.measure.equilibration import equilibrate
 from capacitas.representations.measure.items import Items
@@ -20,7 +21,7 @@ from capacitas.representations.measure.span import Span
 from capacitas.training.driver import train_to_rounding
 from capacitas.training.exact.separability import Rigour
 from capacitas.training.fit import Outcome
-from capacitas.training.problem import Budget, Doubles, Indices
+from capacitas.training.problem import Budget
 from capacitas.trials.trial import Job, Point, Result, one_blas_thread
 from capacitas.version import __version__
 
@@ -115,7 +116,7 @@ class Draws:
     def _is_uneven(self, point: Point) -> bool:
         return self.items.is_uneven and _kind(point) != Kind.GAUSSIAN_POINTS
 
-    def draw(self, point: Point, number: int, *, ones: bool = False) -> tuple[NDArray[Any], Doubles, Indices]:
+    def draw(self, point: Point, number: int, *, ones: bool = False) -> tuple[NDArray[Any], Floats, Indices]:
         """Patterns, their labels, and the rows among them that make the instance.
 
         Whole data are not copied, unless the instance is a small part of many. Any other patterns are new, and with
@@ -150,7 +151,7 @@ class Draws:
                 equilibrate(block)
         return X, y, np.arange(len(among))
 
-    def _labelled_rows(self, kind: Kind, signs: Doubles, rng: np.random.Generator) -> tuple[Indices, Doubles]:
+    def _labelled_rows(self, kind: Kind, signs: Floats, rng: np.random.Generator) -> tuple[Indices, Floats]:
         """The rows of as many random items as there are signs, in order, and the label of each."""
         if kind == Kind.SHUFFLED_GROUPS:
             owners, labels = rng.permutation(self.items.owners), np.zeros(self.items.count)
@@ -178,7 +179,7 @@ def _kind(point: Point) -> Kind:
     return Kind(point.settings.ensemble.partition(":")[0])
 
 
-def _dichotomy(point: Point, number: int, rng: np.random.Generator) -> Doubles:
+def _dichotomy(point: Point, number: int, rng: np.random.Generator) -> Floats:
     """Labels that are not all alike. Few items take every dichotomy in turn, in an order fixed for the point."""
     settings, inputs, count = point
     if count <= MOST_ENUMERATED:
@@ -192,7 +193,7 @@ def _dichotomy(point: Point, number: int, rng: np.random.Generator) -> Doubles:
             return signs
 
 
-def _reduce(span: Span, rows: Indices, rng: np.random.Generator, out: Doubles) -> None:
+def _reduce(span: Span, rows: Indices, rng: np.random.Generator, out: Floats) -> None:
     """Fill `out` with these patterns on as many inputs as it has columns."""
     inputs, width = span.values.shape[1], out.shape[1]
     # Whole columns keep the exact zeros and ties of the data, which a projection would lose.

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from capacitas.training.problem import Doubles, UnitInputs, reciprocal_powers_of_two
+from capacitas.numerics.types import Floats
+from capacitas.training.problem import UnitInputs, reciprocal_powers_of_two
 
 _MOST_SWEEPS = 20
 # In powers of two. Scales are kept where a product of two cannot overflow.
@@ -18,8 +19,8 @@ class Scales(NamedTuple):
     `outlying` is how far, in powers of two, the columns' largest entries alone would have misjudged their scales.
     """
 
-    rows: Doubles
-    columns: Doubles
+    rows: Floats
+    columns: Floats
     outlying: float
 
 
@@ -36,7 +37,7 @@ def equilibrated(view: UnitInputs) -> Scales:
         return Scales(np.ones(view.shape[0]), by_largest, 0.0)
     lowered = np.where(is_live, np.minimum(typical - typical[is_live].min(), _WIDEST), 0)
 
-    def completed(columns: Doubles) -> Scales:
+    def completed(columns: Floats) -> Scales:
         rows = _reciprocal(row_maxima(view, columns))
         columns = _reciprocal(_column_maxima(view, rows, columns) / columns)
         return Scales(rows, columns, float(np.ptp(np.log2(columns / by_largest)[is_live])))
@@ -47,25 +48,25 @@ def equilibrated(view: UnitInputs) -> Scales:
     return max(completed(by_largest), completed(np.maximum(by_largest * 2**-lowered, 2.0**-1000)), key=size)
 
 
-def equilibrate(X: Doubles) -> None:
+def equilibrate(X: Floats) -> None:
     """Scale X in place, by powers of two so that no entry is rounded."""
     rows, columns, _ = equilibrated(UnitInputs(X, bias=False))
     X *= reciprocal_powers_of_two(1 / columns)
     X *= reciprocal_powers_of_two(1 / rows)[:, None]
 
 
-def row_maxima(view: UnitInputs, columns: Doubles) -> Doubles:
+def row_maxima(view: UnitInputs, columns: Floats) -> Floats:
     """Each row's largest magnitude, with the columns multiplied by these scales."""
     return np.concatenate([part.max(axis=1) for _, part in _magnitudes(view, columns)])
 
 
-def _magnitudes(view: UnitInputs, columns: Doubles) -> Iterator[tuple[slice, Doubles]]:
+def _magnitudes(view: UnitInputs, columns: Floats) -> Iterator[tuple[slice, Floats]]:
     for some in view.chunks():
         part = view.rows(some) * columns
         yield some, np.abs(part, out=part)
 
 
-def _column_maxima(view: UnitInputs, rows: Doubles, columns: Doubles) -> Doubles:
+def _column_maxima(view: UnitInputs, rows: Floats, columns: Floats) -> Floats:
     largest = np.zeros(view.shape[1])
     for some, part in _magnitudes(view, columns):
         part *= rows[some, None]
@@ -73,11 +74,11 @@ def _column_maxima(view: UnitInputs, rows: Doubles, columns: Doubles) -> Doubles
     return largest
 
 
-def _reciprocal(magnitudes: Doubles) -> Doubles:
+def _reciprocal(magnitudes: Floats) -> Floats:
     return 1 / np.where(magnitudes > 0, np.maximum(magnitudes, 2.0**-1000), 1)
 
 
-def _typical_logarithms(view: UnitInputs, columns: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+def _typical_logarithms(view: UnitInputs, columns: Floats) -> tuple[Floats, Floats, Floats]:
     """The columns' terms in a least-squares fit of log₂|entry| by a row's term plus a column's.
 
     Zeros are left out, and the other entries of each row and of each column are counted.

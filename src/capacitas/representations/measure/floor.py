@@ -13,8 +13,8 @@ from scipy import linalg
 
 from capacitas.errors import BadInputError
 from capacitas.model.arrays import is_sparse
+from capacitas.numerics.types import Floats
 from capacitas.representations.measure.rounding import ROUNDINGS
-from capacitas.training.problem import Doubles
 
 # Heights of cliffs. Below a sheer one, what no grid explains may still be rounding.
 CLIFF, _SHEER = 4.0, 1e3
@@ -46,7 +46,7 @@ class Floor(NamedTuple):
         )
 
 
-def cliffs(strengths: Doubles) -> Doubles:
+def cliffs(strengths: Floats) -> Floats:
     """The ratio of each singular value to the next, over the last few such ratios, so that a steady decay has none."""
     drops = -np.diff(np.log(np.maximum(strengths, 1e-17 * strengths[:1])))
     # The first direction is often an offset, which stands apart.
@@ -54,13 +54,13 @@ def cliffs(strengths: Doubles) -> Doubles:
     return np.asarray(np.exp(drops - before))
 
 
-def fades(strengths: Doubles, cut: float) -> bool:
+def fades(strengths: Floats, cut: float) -> bool:
     """Whether the singular values run into the `cut` with no cliff, so that there may be real ones under it."""
     rank = int(np.sum(strengths > cut))
     return 0 < rank < (1 - NEGLIGIBLE) * len(strengths) and bool(cliffs(np.append(strengths[:rank], cut))[-1] <= CLIFF)
 
 
-def floor_of(X: Any, strengths: Doubles, rounding: float | None, *, affine: bool) -> Floor | None:
+def floor_of(X: Any, strengths: Floats, rounding: float | None, *, affine: bool) -> Floor | None:
     """`strengths` are the singular values of X, or if `affine` of its deviations. `rounding` is the user's word."""
     drops = cliffs(strengths)[: int((1 - NEGLIGIBLE) * len(strengths))]
     doubt = None
@@ -87,7 +87,7 @@ def floor_of(X: Any, strengths: Doubles, rounding: float | None, *, affine: bool
     return doubt
 
 
-def _beyond(X: Any, strong: int, *, affine: bool) -> tuple[Doubles, Doubles, Doubles]:
+def _beyond(X: Any, strong: int, *, affine: bool) -> tuple[Floats, Floats, Floats]:
     """A sample of the inputs that vary, what their strongest directions leave of them, and their spreads."""
     rng = np.random.default_rng(0)
     rows, columns = (np.sort(rng.choice(it, min(it, 3 * strong + 300), replace=False)) for it in X.shape)
@@ -113,18 +113,18 @@ def _beyond(X: Any, strong: int, *, affine: bool) -> tuple[Doubles, Doubles, Dou
     return entries[:, varies], rest * lengths * (spreads * units)[varies], (spreads * units)[varies]
 
 
-def _rms(columns: Doubles) -> Doubles:
+def _rms(columns: Floats) -> Floats:
     return np.asarray(np.hypot.reduce(columns, axis=0, initial=0) / np.sqrt(len(columns)))
 
 
-def _on_grid(entries: Doubles, rest: Doubles) -> float:
+def _on_grid(entries: Floats, rest: Floats) -> float:
     """The share of the columns whose `rest` is within the widest step of their grid."""
     some = np.unique(np.linspace(0, entries.shape[1] - 1, min(entries.shape[1], _LINES)).astype(int))
     fits = [_rms(rest[:, it]) <= _widest_step(entries[:, it]) for it in some]
     return float(np.mean(fits)) if fits else 1.0
 
 
-def _widest_step(numbers: Doubles) -> float:
+def _widest_step(numbers: Floats) -> float:
     """In floating point the steps widen with the numbers, so they are taken at several places."""
     values = np.unique(numbers)
     with np.errstate(over="ignore"):
@@ -133,7 +133,7 @@ def _widest_step(numbers: Doubles) -> float:
     return max(_step(values[start : start + 5], is_single) for start in starts)
 
 
-def _step(values: Doubles, is_single: bool) -> float:
+def _step(values: Floats, is_single: bool) -> float:
     """Of the grid that a few neighbours lie on: their last decimal place, or the common divisor of their gaps.
 
     Numbers that are held in single precision lie less exactly on it.

@@ -25,12 +25,12 @@ from capacitas.model.arrays import (
     unwrapped,
 )
 from capacitas.model.machines import Machine
+from capacitas.numerics.types import Indices
 from capacitas.representations.measure.rank import Directions
 from capacitas.representations.measure.rounding import relative_errors
 from capacitas.representations.measure.span import Span, ranked, span_of
 from capacitas.representations.measure.subspace import is_confined
 from capacitas.training.driver import check_size
-from capacitas.training.problem import Indices
 
 TRANSPOSED = (
     "each manifold is taken as (features, samples), so transpose (samples, features) by .T, "

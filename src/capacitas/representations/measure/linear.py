@@ -6,18 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capacitas.model.arrays import row_chunks
+from capacitas.numerics.types import Floats, Indices
 from capacitas.training.exact import gordan, separability
 from capacitas.training.exact.gordan import Answer
 from capacitas.training.exact.separability import Rigour
 from capacitas.training.fit import Outcome
-from capacitas.training.problem import Budget, Doubles, Indices, UnitInputs
+from capacitas.training.problem import Budget, UnitInputs
 
 # With more patterns an input than this, a working set of them is quicker than all at once.
 _FEW_PATTERNS = 8
 
 
 def verdict(
-    X: NDArray[Any], y: Doubles, among: Indices, budget: Budget, *, bias: bool, rigour: Rigour = Rigour.ROWWISE
+    X: NDArray[Any], y: Floats, among: Indices, budget: Budget, *, bias: bool, rigour: Rigour = Rigour.ROWWISE
 ) -> tuple[Outcome, int]:
     """The outcome and the errors on the rows `among` these patterns, which are only read."""
     view = UnitInputs(X, bias)
@@ -28,7 +29,7 @@ def verdict(
     return _failure(answer, np.concatenate(fields) * y[among])
 
 
-def verdict_in_place(X: Doubles, y: Doubles, budget: Budget) -> tuple[Outcome, int]:
+def verdict_in_place(X: Floats, y: Floats, budget: Budget) -> tuple[Outcome, int]:
     """The same for all of these patterns, which may be overwritten. A bias must be among their columns."""
     if len(X) > _FEW_PATTERNS * X.shape[1]:
         return verdict(X, y, np.arange(len(X)), budget, bias=False)
@@ -40,6 +41,6 @@ def verdict_in_place(X: Doubles, y: Doubles, budget: Budget) -> tuple[Outcome, i
     return (Outcome.STORED, 0) if answer.separates else _failure(answer, X @ answer.weights)
 
 
-def _failure(answer: Answer, margins: Doubles) -> tuple[Outcome, int]:
+def _failure(answer: Answer, margins: Floats) -> tuple[Outcome, int]:
     outcome = Outcome.UNDECIDED if answer.certificate is None else Outcome.IMPOSSIBLE
     return outcome, max(int(np.count_nonzero(~(margins > 0))), 1)

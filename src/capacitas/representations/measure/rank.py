@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from capacitas.model.arrays import row_chunks
+from capacitas.numerics.types import Floats, Indices
 from capacitas.representations.measure.equilibration import Scales, equilibrated
 from capacitas.representations.measure.floor import Floor, fades, floor_of
 from capacitas.representations.measure.rounding import FINEST_ERROR
-from capacitas.training.problem import Doubles, Indices, UnitInputs
+from capacitas.training.problem import UnitInputs
 
 # What float64 arithmetic leaves of a direction that is not there.
 _NOTHING = 1e-14
@@ -26,7 +27,7 @@ class Directions(NamedTuple):
     rounding is among them, and any other counts.
     """
 
-    strengths: Doubles
+    strengths: Floats
     condition: float
     basis: Indices | None
     dropped: int
@@ -41,7 +42,7 @@ class Directions(NamedTuple):
 
 
 def directions(
-    block: NDArray[Any], errors: Doubles | float, rounding: float | None = None, *, affine: bool = False
+    block: NDArray[Any], errors: Floats | float, rounding: float | None = None, *, affine: bool = False
 ) -> Directions:
     """`errors` are relative, for each column, and `rounding` is what the user said of them.
 
@@ -69,10 +70,10 @@ def directions(
     return Directions(strengths[affine:rank], float(condition), basis, max(present - rank, 0), scales, is_fading, floor)
 
 
-def _unit_columns(view: UnitInputs, scales: Scales) -> tuple[Doubles, float]:
+def _unit_columns(view: UnitInputs, scales: Scales) -> tuple[Floats, float]:
     """Scales that give the columns length 1, and the norm that independent errors as large as the entries then have."""
 
-    def squares(some: slice, columns: Doubles) -> Doubles:
+    def squares(some: slice, columns: Floats) -> Floats:
         part = view.rows(some) * columns
         part *= scales.rows[some, None]
         return np.square(part, out=part)
@@ -83,7 +84,7 @@ def _unit_columns(view: UnitInputs, scales: Scales) -> tuple[Doubles, float]:
     return columns, 1 + math.sqrt(max(squares(some, columns).sum(axis=1).max() for some in view.chunks()))
 
 
-def _basis(factor: Doubles, rank: int, affine: bool) -> Indices:
+def _basis(factor: Floats, rank: int, affine: bool) -> Indices:
     inputs = len(factor) - affine
     if rank == len(factor):
         return np.arange(inputs)
@@ -94,7 +95,7 @@ def _basis(factor: Doubles, rank: int, affine: bool) -> Indices:
     return np.sort(order[affine:rank]).astype(np.intp)
 
 
-def triangle(view: UnitInputs, rows: Doubles, columns: Doubles, *, is_wide: bool) -> Doubles:
+def triangle(view: UnitInputs, rows: Floats, columns: Floats, *, is_wide: bool) -> Floats:
     """R of the QR factors of the scaled matrix, or if it `is_wide` of its transpose.
 
     It is updated in place a chunk at a time, so that the data are never copied whole.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capacitas.model.arrays import row_chunks
-from capacitas.training.problem import Doubles
+from capacitas.numerics.types import Floats
 
 # Data that were computed in a few steps carry a few times the rounding of one.
 ROUNDINGS = 4
@@ -20,7 +20,7 @@ _SPARE_BITS = 2
 _OFFSET = 2.0**10
 
 
-def relative_errors(X: NDArray[Any], rounding: float | None) -> Doubles:
+def relative_errors(X: NDArray[Any], rounding: float | None) -> Floats:
     """For each column, the relative error to allow its entries: from the user's `rounding`, or else from their bits."""
     if rounding is not None:
         return np.full(X.shape[1], ROUNDINGS * rounding)
@@ -54,7 +54,7 @@ def _significant_bits(X: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.bool_]]
     return 53 - np.bitwise_count(~used & (used - 1)).astype(int), is_whole
 
 
-def without_offsets(X: NDArray[Any], errors: Doubles) -> tuple[NDArray[Any], Doubles]:
+def without_offsets(X: NDArray[Any], errors: Floats) -> tuple[NDArray[Any], Floats]:
     """X with the columns that lie far from zero moved to it, and their errors then. X itself if there are none."""
     low, high = X.min(axis=0), X.max(axis=0)
     size = np.abs(low.astype(np.float64))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 from capacitas.trials.planner import Size
 
 SUBSAMPLING, PROJECTION, CONE = METHODS = ("subsampling", "projection", "cone")

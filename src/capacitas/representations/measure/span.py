@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 
 from capacitas.errors import BadInputError
+from capacitas.numerics.types import Floats, Indices
 from capacitas.representations.measure.equilibration import equilibrated, row_maxima
 from capacitas.representations.measure.rank import Directions, directions, triangle
 from capacitas.representations.measure.rounding import FINEST_ERROR, without_offsets
-from capacitas.training.problem import Doubles, Indices, UnitInputs, reciprocal_powers_of_two
+from capacitas.training.problem import UnitInputs, reciprocal_powers_of_two
 
 # All in powers of two. A projection adds up inputs, so in float64 their scales can lie only so far apart. The range
 # that is allowed shrinks as the data's own condition number uses up the total.
@@ -33,7 +34,7 @@ class Ranked(NamedTuple):
     is_affine: bool = False
 
 
-def ranked(block: NDArray[Any], errors: Doubles | float, rounding: float | None, *, bias: bool, center: bool) -> Ranked:
+def ranked(block: NDArray[Any], errors: Floats | float, rounding: float | None, *, bias: bool, center: bool) -> Ranked:
     """With a bias or centring, only the differences between patterns matter, and an offset must not hide them."""
     errors = np.broadcast_to(errors, block.shape[1])
     moved, moved_errors = without_offsets(block, errors)
@@ -66,7 +67,7 @@ class Span(NamedTuple):
     values: NDArray[Any]
     rank: int
     found: Directions
-    factors: Doubles | None
+    factors: Floats | None
     is_uneven: bool
     loses_differences: bool
     is_plain: bool
@@ -90,7 +91,7 @@ class Span(NamedTuple):
 
 def span_of(
     block: NDArray[Any],
-    errors: Doubles | float,
+    errors: Floats | float,
     rounding: float | None = None,
     *,
     bias: bool = False,
@@ -123,7 +124,7 @@ def span_of(
     return Span(values, rank, found, factors, is_uneven, loses_differences, is_plain, is_affine)
 
 
-def _centred(X: NDArray[Any], rank: int, owners: Indices) -> tuple[Doubles, Directions]:
+def _centred(X: NDArray[Any], rank: int, owners: Indices) -> tuple[Floats, Directions]:
     centred = np.subtract(X, X.mean(axis=0, dtype=np.float64), dtype=np.float64)
     if np.ptp(sizes := np.bincount(owners)):
         # The mean of all patterns may lie inside the largest group, which no plane through it then clears.
@@ -147,11 +148,11 @@ def _merges_patterns(X: NDArray[Any]) -> bool:
     return bool(np.any(small != small[:1]))
 
 
-def _range(values: Doubles) -> float:
+def _range(values: Floats) -> float:
     return float(np.ptp(values)) if len(values) else 0.0
 
 
-def _narrowed(sizes: Doubles, allowed: float) -> Doubles:
+def _narrowed(sizes: Floats, allowed: float) -> Floats:
     """Logarithmic sizes in the same order, with the widest gaps between them cut down to the `allowed` range."""
     order = np.argsort(sizes)
     gaps = np.diff(sizes[order])
@@ -161,7 +162,7 @@ def _narrowed(sizes: Doubles, allowed: float) -> Doubles:
     return narrowed
 
 
-def _square(view: UnitInputs, factors: Doubles | None) -> Doubles:
+def _square(view: UnitInputs, factors: Floats | None) -> Floats:
     """The patterns in a rotated frame, each as exact as its own length."""
     columns = np.ones(view.shape[1]) if factors is None else factors
     rows = reciprocal_powers_of_two(row_maxima(view, columns))

@@ -3,21 +3,21 @@
 import numpy as np
 from scipy import linalg
 
-from capacitas.training.problem import Doubles, Indices
+from capacitas.numerics.types import Floats, Indices
 
 _MOST_ITEMS = 50
 # Centring blocks of patterns, or removing trends, takes a few directions from data that fill any number.
 _SPARE = 0.04
 
 
-def strongest(values: Doubles, rank: int) -> Doubles:
+def strongest(values: Floats, rank: int) -> Floats:
     """Orthonormal columns that span so many directions of the columns given."""
     if rank >= values.shape[1]:
         return np.asarray(linalg.qr(values, mode="economic", check_finite=False)[0])
     return np.asarray(linalg.svd(values, full_matrices=False, check_finite=False)[0][:, :rank])
 
 
-def is_confined(values: Doubles, rank: int, owners: Indices) -> bool:
+def is_confined(values: Floats, rank: int, owners: Indices) -> bool:
     """Whether most patterns lie in the span of the other items' patterns, so that a further item would do so too.
 
     The span is the affine one, since centred patterns always lie in the linear span of the rest.

@@ -10,8 +10,8 @@ from scipy.special import rel_entr
 
 from capacitas.numerics import balls
 from capacitas.numerics.balls import Ball
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.roots import find_root
+from capacitas.numerics.types import Floats
 
 _BOTTOMS = np.arange(257) / 64
 _TOPS = np.append(_BOTTOMS[1:], np.inf)

@@ -12,8 +12,8 @@ from capacitas import references
 from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import SignRule
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import SCRAMBLINGS, Resolution, resolutions
+from capacitas.numerics.types import Floats
 from capacitas.theory.bounds import rdt
 from capacitas.theory.channels import channel_of
 from capacitas.theory.distance import hypercube

@@ -13,10 +13,10 @@ from scipy.special import expit
 from capacitas.errors import ConvergenceError
 from capacitas.model.machines import Machine
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution, combine, resolutions
 from capacitas.numerics.roots import find_root, find_root_from
 from capacitas.numerics.saddle import solve
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel
 from capacitas.theory.replica.tree_average import average, field_rule, is_sampled
 from capacitas.theory.replica.unit_cells import unit_cells

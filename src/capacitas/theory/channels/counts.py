@@ -14,7 +14,7 @@ from scipy.special import expit, log_ndtr
 
 from capacitas.model.rules import Layer
 from capacitas.numerics.gaussian import inverse_mills
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 Weights = NDArray[np.float64] | NDArray[np.complex128]
 Chances = NDArray[np.floating[Any]]

@@ -7,8 +7,8 @@ from scipy.special import betainc, betaincinv, ndtr, ndtri
 
 from capacitas.model.rules import Vote
 from capacitas.numerics.gaussian import sobol_points
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels.counts import Chances, vote_influences
 from capacitas.theory.channels.general import SignChannel, from_the_rarer
 from capacitas.theory.distance.averages import Rule, Sample

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import log_ndtr, logsumexp
 
 from capacitas.numerics.gaussian import SymmetricRule, log_density
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels.counts import Chances, chunks, softplus
 from capacitas.theory.channels.general import from_the_rarer
 from capacitas.theory.channels.symmetric import Cluster, CountChannel

@@ -8,8 +8,8 @@ from scipy.special import log_ndtr, logsumexp, ndtr
 from capacitas.model.rules import Quorum
 from capacitas.numerics.binomial import log_ways
 from capacitas.numerics.gaussian import SymmetricRule, log_density
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import counts
 from capacitas.theory.channels.counts import Chances, vote_influences
 from capacitas.theory.channels.general import from_the_rarer

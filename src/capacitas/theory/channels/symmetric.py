@@ -12,7 +12,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from capacitas.numerics.gaussian import SymmetricRule
-from capacitas.numerics.quadrature import Floats, panel_rule
+from capacitas.numerics.quadrature import panel_rule
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import counts
 from capacitas.theory.channels.general import SignChannel
 

@@ -11,8 +11,8 @@ from scipy.special import logsumexp
 
 from capacitas.numerics.balls import Ball
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import combine
+from capacitas.numerics.types import Floats
 
 
 class Law(Protocol):

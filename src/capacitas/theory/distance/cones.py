@@ -11,8 +11,9 @@ from scipy.special import ndtri
 
 from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import sobol_points
-from capacitas.numerics.quadrature import Floats, panel_rule
+from capacitas.numerics.quadrature import panel_rule
 from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.types import Floats
 
 MAX_RELU_HIDDEN = 256
 _NODES = 20

@@ -9,7 +9,8 @@ from scipy.special import erf, erfc, gammainc
 
 from capacitas.numerics import balls
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.quadrature import Floats, integrate_from_zero, integrate_over_decades
+from capacitas.numerics.quadrature import integrate_from_zero, integrate_over_decades
+from capacitas.numerics.types import Floats
 
 if TYPE_CHECKING:
     from capacitas.theory.distance.order_statistics import OrderStatisticLaw

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from capacitas.numerics.gaussian import sobol_points
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.types import Floats
 from capacitas.theory.distance.averages import Sample
 
 _ENTRIES, _MOST_POINTS, _ENTRIES_AT_ONCE = 2**23, 2**16, 2**17

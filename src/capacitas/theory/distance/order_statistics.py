@@ -9,7 +9,7 @@ from scipy.special import betaincc, erf, erfc
 
 from capacitas.numerics import balls
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 from capacitas.theory.distance import enclosed, floats
 
 

@@ -12,8 +12,9 @@ from scipy.special import log_ndtr
 
 from capacitas.numerics.binomial import log_ways
 from capacitas.numerics.gaussian import log_density
-from capacitas.numerics.quadrature import Floats, panel_rule
+from capacitas.numerics.quadrature import panel_rule
 from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.types import Floats
 from capacitas.theory.distance.averages import rate_from
 
 Cost = Callable[[Floats], Floats]

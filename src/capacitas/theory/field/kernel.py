@@ -16,7 +16,8 @@ from capacitas.model.activations import Activation
 from capacitas.numerics import piecewise
 from capacitas.numerics.gaussian import log_density
 from capacitas.numerics.piecewise import Piecewise
-from capacitas.numerics.quadrature import Floats, panel_rule
+from capacitas.numerics.quadrature import panel_rule
+from capacitas.numerics.types import Floats
 from capacitas.theory.field.shape import NODES, PANELS, REACH, shape_of
 
 # The work grows as the cube of the number of kinks.

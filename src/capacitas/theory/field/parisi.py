@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr
 
 from capacitas.numerics.gaussian import log_density
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 
 _REACH = 8.0
 # In standard deviations. The trapezoid rule is then good to about 10^−12.

@@ -12,8 +12,9 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from capacitas.numerics.gaussian import inverse_mills, log_density
-from capacitas.numerics.quadrature import Floats, panel_rule
+from capacitas.numerics.quadrature import panel_rule
 from capacitas.numerics.roots import find_root
+from capacitas.numerics.types import Floats
 from capacitas.theory.field.effective import EffectiveField
 from capacitas.theory.mode import Mode
 

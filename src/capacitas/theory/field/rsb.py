@@ -16,8 +16,8 @@ from scipy.special import expit, logit
 
 from capacitas.errors import ConvergenceError
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import SOLVER_ERROR
+from capacitas.numerics.types import Floats
 from capacitas.numerics.valley import descend
 from capacitas.progress import tracked
 from capacitas.theory.field import parisi

@@ -13,7 +13,8 @@ from capacitas.numerics import piecewise
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import log_density
 from capacitas.numerics.piecewise import Piecewise
-from capacitas.numerics.quadrature import Floats, panel_rule
+from capacitas.numerics.quadrature import panel_rule
+from capacitas.numerics.types import Floats
 
 REACH = 13.0
 PANELS = np.array([-REACH, -9, -6.5, -4, -2, 0, 2, 4, 6.5, 9, REACH])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 from capacitas.theory.floors.policy import Singles
 
 # Below this A(y) is under 10⁻¹⁰, and its slope under 10⁻⁹.

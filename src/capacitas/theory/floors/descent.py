@@ -18,8 +18,8 @@ from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import SignRule
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.roots import find_root_from
+from capacitas.numerics.types import Floats
 from capacitas.progress import tracked
 from capacitas.references import OWN_FLOORS, THRAMPOULIDIS
 from capacitas.theory import scope

@@ -17,8 +17,8 @@ from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import SymmetricRule
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution, combine, resolutions, stationary_value
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of
 from capacitas.theory.method import Solution
 from capacitas.theory.replica import replicated, rs

@@ -13,9 +13,9 @@ import numpy as np
 from scipy.linalg import helmert
 
 from capacitas.model.machines import Machine
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution
 from capacitas.numerics.saddle import Path
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel
 from capacitas.theory.mode import Mode
 from capacitas.theory.replica.full_average import MAX_PRODUCT_HIDDEN, ModeRule, mode_rule, sum_rule, typical_ratio

@@ -9,8 +9,8 @@ from scipy.special import ndtri
 
 from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import normal_rule, sobol_points
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import SCRAMBLINGS, Resolution
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel, counts
 from capacitas.theory.replica.orthants import easiest_signs, project
 

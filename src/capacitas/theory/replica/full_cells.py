@@ -19,8 +19,8 @@ from scipy.sparse import csc_array
 from scipy.special import expit, softmax
 
 from capacitas.model.machines import Machine
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.saddle import solve
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import count_channel, counts
 from capacitas.theory.replica.orthants import Walls, walls_of_run
 from capacitas.theory.replica.saddle import Cells, Saddle

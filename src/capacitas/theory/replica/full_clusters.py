@@ -15,8 +15,8 @@ from scipy.special import ndtri, wofz
 
 from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import sobol_points
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import count_channel, counts
 from capacitas.theory.mode import Mode
 from capacitas.theory.replica.full_average import squared_distance

@@ -15,8 +15,8 @@ from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import SCRAMBLINGS, Resolution, combine, resolutions, stationary_value
+from capacitas.numerics.types import Floats
 from capacitas.progress import tracked
 from capacitas.text import with_error
 from capacitas.theory.method import Solution

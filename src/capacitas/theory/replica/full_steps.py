@@ -18,8 +18,8 @@ from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.saddle import stationary_point
+from capacitas.numerics.types import Floats
 from capacitas.theory.field import parisi
 from capacitas.theory.method import Solution
 from capacitas.theory.replica.tree_steps import blurred, recursion

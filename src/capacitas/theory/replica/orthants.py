@@ -15,7 +15,7 @@ from scipy.special import erfcx, expit, wofz
 
 from capacitas.errors import ConvergenceError
 from capacitas.numerics.gaussian import inverse_mills, log_density
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import counts
 
 _STEP, _REACH = 0.9, 5.7

@@ -12,10 +12,10 @@ from scipy.special import expit, log_ndtr, ndtr
 
 from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import inverse_mills, log_density, normal_rule
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution
 from capacitas.numerics.roots import find_root_from
 from capacitas.numerics.saddle import solve
+from capacitas.numerics.types import Floats
 from capacitas.theory.mode import Mode
 from capacitas.theory.replica.saddle import Cells, Equations, Replicon, Saddle
 

@@ -11,8 +11,9 @@ from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import log_density, sobol_points
-from capacitas.numerics.quadrature import Floats, integrate_over_decades
+from capacitas.numerics.quadrature import integrate_over_decades
 from capacitas.numerics.replicates import SCRAMBLINGS, Resolution, stationary_value
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel, laws
 from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Standing
 from capacitas.theory.replica import replicated, sources

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from capacitas.model.machines import Machine
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.types import Floats
 from capacitas.theory.mode import Mode
 
 

@@ -8,9 +8,9 @@ from scipy.special import expit
 
 from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import SymmetricRule, inverse_mills
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution
 from capacitas.numerics.roots import find_root_from
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel, counts
 from capacitas.theory.mode import Mode
 from capacitas.theory.replica.saddle import Cells, Equations, Saddle

@@ -6,8 +6,8 @@ from scipy.special import expit
 
 from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import SymmetricRule, product_rule, sampled_rule, sobol_points
-from capacitas.numerics.quadrature import Floats
 from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel
 
 MAX_SUMMED_HIDDEN = 41

@@ -18,7 +18,7 @@ from capacitas.model.needs import Needs
 from capacitas.model.rules import SignRule
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import log_density
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of
 from capacitas.theory.field import parisi, rsb
 from capacitas.theory.replica import rs, unit_overlaps

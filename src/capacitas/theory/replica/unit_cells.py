@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import erfcx, log_ndtr
 
 from capacitas.numerics.gaussian import inverse_mills, positive_quantile
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 from capacitas.theory.channels.counts import softplus
 
 _STEP, _REACH = 0.4, 24

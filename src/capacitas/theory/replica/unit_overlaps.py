@@ -19,7 +19,7 @@ from capacitas.model.machines import Machine
 from capacitas.model.rules import Outputs
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import normal_rule
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 from capacitas.progress import tracked
 from capacitas.theory.channels import channel_of
 from capacitas.theory.method import Solution

@@ -10,13 +10,13 @@ from capacitas.model.activations import activate
 from capacitas.model.channel import Channel
 from capacitas.model.rules import BalancedSum
 from capacitas.numerics.gaussian import inverse_mills
+from capacitas.numerics.types import Floats
 from capacitas.training.channels import compiled_channel
-from capacitas.training.problem import Doubles
 
 if TYPE_CHECKING:
     from capacitas.training.kernels.channel import CompiledChannel
 
-Derivatives = Callable[[Doubles, Doubles], tuple[Doubles, Doubles]]
+Derivatives = Callable[[Floats, Floats], tuple[Floats, Floats]]
 """From cavity fields and their noises to scores and curvatures."""
 
 # Beyond this the score grows no more, so that one hopeless pattern cannot undo the rest.
@@ -24,7 +24,7 @@ _FARTHEST = 8.5
 _LEAK = 0.05
 
 
-def derivatives(channel: Channel, labels: Doubles, unit: float = 1.0, firmness: float = 1.0) -> Derivatives:
+def derivatives(channel: Channel, labels: Floats, unit: float = 1.0, firmness: float = 1.0) -> Derivatives:
     """The channel of patterns with these labels, for fields that are given in multiples of `unit`."""
     if channel.rule.needs_every_unit and firmness == 1:
         # So that the binary perceptron waits for no compiler.
@@ -37,7 +37,7 @@ def derivatives(channel: Channel, labels: Doubles, unit: float = 1.0, firmness: 
     )
 
 
-def by_tiles(channel: "CompiledChannel", labels: Doubles, hidden: int, firmness: float) -> Derivatives:
+def by_tiles(channel: "CompiledChannel", labels: Floats, hidden: int, firmness: float) -> Derivatives:
     """A compiled channel on arrays."""
     from capacitas.training.kernels.channel import CURVATURE, ROWS, SCORE, evaluate_all, specialised
     from capacitas.training.kernels.lanes import LANES
@@ -46,7 +46,7 @@ def by_tiles(channel: "CompiledChannel", labels: Doubles, hidden: int, firmness:
     padded_labels = np.resize(labels, count * LANES).astype(np.float32)
     rows = np.ones((ROWS, hidden, count * LANES), dtype=np.float32)
 
-    def apply(fields: Doubles, noise: Doubles) -> tuple[Doubles, Doubles]:
+    def apply(fields: Floats, noise: Floats) -> tuple[Floats, Floats]:
         for row, values in zip(rows, (fields, noise, fields / noise), strict=False):
             row[:, :m] = values
         tiles = rows.reshape(ROWS, hidden, count, LANES).transpose(2, 0, 1, 3).copy()
@@ -57,25 +57,25 @@ def by_tiles(channel: "CompiledChannel", labels: Doubles, hidden: int, firmness:
     return apply
 
 
-def _one_field(z: Doubles) -> tuple[Doubles, Doubles]:
+def _one_field(z: Floats) -> tuple[Floats, Floats]:
     """The first derivative of ln Φ(z), and minus the second."""
     z = np.clip(z, -_FARTHEST, _FARTHEST)
     score = inverse_mills(z)
     return score, score * (score + z)
 
 
-def _every_unit(margin: float, labels: Doubles, fields: Doubles, noise: Doubles) -> tuple[Doubles, Doubles]:
+def _every_unit(margin: float, labels: Floats, fields: Floats, noise: Floats) -> tuple[Floats, Floats]:
     scores, curvatures = _one_field((fields * labels - margin) / noise)
     return scores * labels, curvatures
 
 
 def any_sum(
-    channel: Channel, labels: Doubles, unit: float, fields: Doubles, noise: Doubles, common_cut: float = 0.0
-) -> tuple[Doubles, Doubles]:
+    channel: Channel, labels: Floats, unit: float, fields: Floats, noise: Floats, common_cut: float = 0.0
+) -> tuple[Floats, Floats]:
     """The general form of `sums.py`. It needs no derivative of the activation."""
     signs = cast(BalancedSum, channel.rule).output_weights
 
-    def values(fields: Doubles) -> Doubles:
+    def values(fields: Floats) -> Floats:
         return activate(channel.activation, fields * unit)
 
     above, below = values(fields + noise), values(fields - noise)

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from capacitas.model.arrays import row_chunks
+from capacitas.numerics.types import Floats, Indices
 from capacitas.training.exact import gordan, proofs
 from capacitas.training.exact.gordan import Answer
-from capacitas.training.problem import Budget, Doubles, Indices, reciprocal_powers_of_two
+from capacitas.training.problem import Budget, reciprocal_powers_of_two
 
 # A column is weak if its sine to the span of the strong ones is below this.
 _WEAK = 1e-3
@@ -28,7 +29,7 @@ _FACTOR_BITS = 56
 _DEEPEST_BIT = 900
 
 
-def decide(A: Doubles, duals: Doubles | None, row_scales: Doubles, budget: Budget) -> Answer:
+def decide(A: Floats, duals: Floats | None, row_scales: Floats, budget: Budget) -> Answer:
     """A proved certificate for these exact rows, or a proof that they are `barely_separable`, or neither.
 
     The rows that a certificate uses can have dependences that the others lack, so each set gets its own basis.
@@ -61,7 +62,7 @@ def decide(A: Doubles, duals: Doubles | None, row_scales: Doubles, budget: Budge
     return Answer(nothing)
 
 
-def well_conditioned(rows: Doubles) -> Doubles | None:
+def well_conditioned(rows: Floats) -> Floats | None:
     """Columns that span exactly what these do, but for a few roundings of each entry; None if they cannot be had.
 
     The entries are exact, and at most 1 in size. So are the sizes of those that are returned.
@@ -98,7 +99,7 @@ def well_conditioned(rows: Doubles) -> Doubles | None:
     return np.hstack([strong, magnified * reciprocal_powers_of_two(np.abs(magnified).max(axis=0))])
 
 
-def _strong_columns(rows: Doubles) -> tuple[Indices, Doubles]:
+def _strong_columns(rows: Floats) -> tuple[Indices, Floats]:
     """An order with the first column and the other strong ones in front, and the Cholesky factor of their products."""
     gram = linalg.blas.dsyrk(1.0, rows.T, lower=1)
     lengths = np.sqrt(gram.diagonal())
@@ -110,7 +111,7 @@ def _strong_columns(rows: Doubles) -> tuple[Indices, Doubles]:
     return order - 1, factor[:rank, :rank] * lengths[order[:rank] - 1, None]
 
 
-def _are_combinations(strong: Doubles, weak: Doubles, shares: Doubles, may_be: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _are_combinations(strong: Floats, weak: Floats, shares: Floats, may_be: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Which weak columns are proved to lie in the span of the strong ones, where they have about these `shares`."""
     from capacitas.numerics.rational import spans_last_column
 
@@ -131,7 +132,7 @@ def _are_combinations(strong: Doubles, weak: Doubles, shares: Doubles, may_be: N
     return proved
 
 
-def _denominator(shares: Doubles) -> int:
+def _denominator(shares: Floats) -> int:
     """A small whole number whose products with these are all nearly whole, or 0."""
     denominator = 1
     while (gaps := np.abs(shares * denominator - np.rint(shares * denominator))).max() > _NOISE * denominator:
@@ -142,7 +143,7 @@ def _denominator(shares: Doubles) -> int:
     return denominator
 
 
-def product(rows: Doubles, factors: Doubles) -> Doubles:
+def product(rows: Floats, factors: Floats) -> Floats:
     """rows @ factors, each entry within 6 roundings of itself, and so 0 only if it is exactly 0. NaN where unknown.
 
     No entry of `rows` is above 1 in size, and `factors` are whole and under 2⁶⁰. Both are cut into whole digits, so
@@ -155,7 +156,7 @@ def product(rows: Doubles, factors: Doubles) -> Doubles:
     totals = np.zeros((len(rows), factors.shape[1]))
     for some in row_chunks(*rows.shape):
         total, digits = totals[some], _digits(rows[some], bits)
-        left: list[Doubles | None] = []
+        left: list[Floats | None] = []
         for level in count():
             left = [next(digits, None), *left][: len(right)]
             if all(it is None for it in left):
@@ -170,7 +171,7 @@ def product(rows: Doubles, factors: Doubles) -> Doubles:
     return np.ldexp(totals, top)
 
 
-def _digits(values: Doubles, bits: int) -> Iterator[Doubles]:
+def _digits(values: Floats, bits: int) -> Iterator[Floats]:
     """Whole dₖ, none above 2ᵇⁱᵗˢ in size, with values = Σ dₖ 2⁻ᵇⁱᵗˢ⁽ᵏ⁺¹⁾."""
     while values.any():
         values = values * 2.0**bits

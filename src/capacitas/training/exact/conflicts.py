@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from capacitas.numerics.types import Floats
 from capacitas.training.exact import proofs
 from capacitas.training.exact.basis import well_conditioned
 from capacitas.training.kernels import conflicts as kernel
-from capacitas.training.problem import Doubles, Problem, UnitInputs
+from capacitas.training.problem import Problem, UnitInputs
 
 Literals = NDArray[np.int16]
 
@@ -49,7 +50,7 @@ def _unproved(view: UnitInputs, literals: Literals) -> Literals:
     return np.unique(np.sort(left, axis=1), axis=0)
 
 
-def _not_proved_on(rows: Doubles, are_whole: bool, literals: Literals) -> Literals:
+def _not_proved_on(rows: Floats, are_whole: bool, literals: Literals) -> Literals:
     rows, size = np.array(rows, order="C"), rows.shape[1] + 1
     work, proved = np.empty((2, size, size)), np.zeros(len(literals), dtype=np.bool_)
     for start in range(0, len(literals), _CONFLICTS_PER_CALL):
@@ -58,7 +59,7 @@ def _not_proved_on(rows: Doubles, are_whole: bool, literals: Literals) -> Litera
     return literals[~proved]
 
 
-def _nearly_hold(rows: Doubles, literals: Literals) -> NDArray[np.bool_]:
+def _nearly_hold(rows: Floats, literals: Literals) -> NDArray[np.bool_]:
     """Which conflicts hold for entries that differ from these in their last digits."""
     counts, hold = np.count_nonzero(literals, axis=1), np.zeros(len(literals), dtype=np.bool_)
     for count in np.unique(counts):

@@ -8,9 +8,10 @@ import numpy as np
 
 from capacitas.model.arrays import is_sparse
 from capacitas.model.rules import Claims
+from capacitas.numerics.types import Indices
 from capacitas.training.certificates import Impossible, PatternNote, from_conflicts
 from capacitas.training.exact.sign_patterns import allows_opposites
-from capacitas.training.problem import Indices, Problem
+from capacitas.training.problem import Problem
 
 
 class Contradiction(NamedTuple):

@@ -6,9 +6,10 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from capacitas.numerics.types import Floats
 from capacitas.training.certificates import Enumeration, GaveUp, Impossible
 from capacitas.training.exact.rounding import field_radii
-from capacitas.training.problem import Doubles, Problem
+from capacitas.training.problem import Problem
 from capacitas.training.registry import Findings
 
 CHOICES_PER_STEP = 2**14
@@ -60,7 +61,7 @@ class _Sieve:
         self.lowest[np.isinf(radii)] = np.nan
         self.highest = least + 2 * radii + 1e-12 * np.abs(least)
 
-    def last_left(self, choices: Doubles, bars: Doubles) -> tuple[Doubles, int | None]:
+    def last_left(self, choices: Floats, bars: Floats) -> tuple[Floats, int | None]:
         """The choices that get through the most patterns, and the pattern that stops them, if one does."""
         machine = self._problem.machine
         for pattern, (x, label, bar) in enumerate(zip(self._patterns, self._problem.labels, bars, strict=True)):
@@ -73,7 +74,7 @@ class _Sieve:
         return choices, None
 
 
-def _adds_exactly(X: Doubles) -> NDArray[np.bool_]:
+def _adds_exactly(X: Floats) -> NDArray[np.bool_]:
     """For each pattern, whether its entries are whole and small enough that no sum of them is rounded."""
     return np.asarray(((np.rint(X) == X) & (np.abs(X) < 2**40)).all(axis=1))
 

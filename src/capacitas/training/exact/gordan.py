@@ -14,9 +14,10 @@ import numpy as np
 from scipy import linalg
 
 from capacitas.model.arrays import row_chunks
+from capacitas.numerics.types import Floats
 from capacitas.training.exact.interior_point import CentralPath, Factorise, Solve, cholesky
 from capacitas.training.exact.rounding import sure_fields
-from capacitas.training.problem import Budget, Doubles
+from capacitas.training.problem import Budget
 from capacitas.training.whitening import whitening
 
 # A certificate is accepted if it is exact for data whose entries differ by this much, relatively.
@@ -30,13 +31,13 @@ class Answer:
     `barely_separable` patterns are separable in exact arithmetic, but no weights were found that show it in float64.
     """
 
-    weights: Doubles
+    weights: Floats
     separates: bool = False
-    certificate: Doubles | None = None
+    certificate: Floats | None = None
     barely_separable: bool = False
 
 
-def decide(A: Doubles, budget: Budget, *, rowwise: bool = False) -> Answer:
+def decide(A: Floats, budget: Budget, *, rowwise: bool = False) -> Answer:
     """Decide whether the rows of A, whose entries are at most about 1, lie in an open half-space.
 
     With `rowwise`, the backward error of an entry is relative to its row and not to itself. A may be `NarrowRows`.
@@ -51,7 +52,7 @@ def decide(A: Doubles, budget: Budget, *, rowwise: bool = False) -> Answer:
     return answer
 
 
-def _solvers(A: Doubles) -> Iterator[tuple[Factorise, int]]:
+def _solvers(A: Floats) -> Iterator[tuple[Factorise, int]]:
     """Ways to factorise Aᵀ D A, from quick to careful, and the steps that each may take."""
     if len(A) >= A.shape[1]:
         yield partial(_by_cholesky, A, np.float32), 20
@@ -60,18 +61,18 @@ def _solvers(A: Doubles) -> Iterator[tuple[Factorise, int]]:
     yield partial(_by_qr, A @ transform, transform), 80
 
 
-def _by_cholesky(A: Doubles, precision: type[np.floating], scaling: Doubles) -> Solve:
+def _by_cholesky(A: Floats, precision: type[np.floating], scaling: Floats) -> Solve:
     solve = cholesky(A, scaling, precision)
     return lambda b: solve(b @ A)
 
 
-def _by_qr(whitened: Doubles, transform: Doubles, scaling: Doubles) -> Solve:
+def _by_qr(whitened: Floats, transform: Floats, scaling: Floats) -> Solve:
     roots = np.sqrt(scaling)
     Q, R = np.linalg.qr(whitened * roots[:, None])
     return lambda b: transform @ linalg.solve_triangular(R, (b / roots) @ Q, check_finite=False)
 
 
-def _attempt(A: Doubles, factorise: Factorise, most_steps: int, budget: Budget, rowwise: bool) -> Answer:
+def _attempt(A: Floats, factorise: Factorise, most_steps: int, budget: Budget, rowwise: bool) -> Answer:
     m = len(A)
     path = CentralPath(A, np.ones(m), np.ones(m), is_feasible=False)
     best, fewest_errors, support = np.zeros(A.shape[1]), m, np.ones(m, dtype=bool)
@@ -93,7 +94,7 @@ def _attempt(A: Doubles, factorise: Factorise, most_steps: int, budget: Budget, 
     return Answer(best)
 
 
-def _refined(path: CentralPath, duals: Doubles) -> Doubles | None:
+def _refined(path: CentralPath, duals: Floats) -> Floats | None:
     """λ taken from the precision of the factors to that of float64, if it stays positive."""
     last_change = np.inf
     while duals.min() > 0:
@@ -105,7 +106,7 @@ def _refined(path: CentralPath, duals: Doubles) -> Doubles | None:
     return None
 
 
-def _projected(A: Doubles, duals: Doubles) -> Doubles | None:
+def _projected(A: Floats, duals: Floats) -> Floats | None:
     """The nearest λ with the same support and Aᵀλ = 0, if it is still positive."""
     support = np.flatnonzero(duals)
     for _ in range(2):
@@ -117,6 +118,6 @@ def _projected(A: Doubles, duals: Doubles) -> Doubles | None:
     return duals
 
 
-def _is_certificate(A: Doubles, duals: Doubles, rowwise: bool) -> bool:
+def _is_certificate(A: Floats, duals: Floats, rowwise: bool) -> bool:
     magnitudes = duals.sum() if rowwise else sum(duals[rows] @ np.abs(A[rows]) for rows in row_chunks(*A.shape))
     return bool(duals.min() >= 0 < duals.max() and np.all(np.abs(duals @ A) <= BACKWARD_ERROR * magnitudes))

@@ -10,13 +10,14 @@ import numpy as np
 from scipy import linalg
 
 from capacitas.model.arrays import row_chunks
-from capacitas.training.problem import Budget, Doubles
+from capacitas.numerics.types import Floats
+from capacitas.training.problem import Budget
 
 # A predictor and its correctors. Each is a chance to finish, at a fraction of a factorisation's cost.
 _SOLVES_PER_STEP = 4
 
-Solve = Callable[[Doubles], Doubles]
-Factorise = Callable[[Doubles], Solve]
+Solve = Callable[[Floats], Floats]
+Factorise = Callable[[Floats], Solve]
 
 
 class Newton(NamedTuple):
@@ -25,9 +26,9 @@ class Newton(NamedTuple):
     The last corrector comes a second time, once the path has `taken` this share of it. Until then that is 0.
     """
 
-    step: Doubles
-    fields: Doubles
-    duals: Doubles
+    step: Floats
+    fields: Floats
+    duals: Floats
     taken: float
 
 
@@ -39,7 +40,7 @@ class CentralPath:
 
     solve: Solve
 
-    def __init__(self, A: Doubles, duals: Doubles, slacks: Doubles, *, is_feasible: bool) -> None:
+    def __init__(self, A: Floats, duals: Floats, slacks: Floats, *, is_feasible: bool) -> None:
         self.A, self.duals, self.slacks, self._is_feasible = A, duals, slacks, is_feasible
         # How much of the way to the boundary a step goes. An infeasible path needs more room.
         self._damping = 0.98 if is_feasible else 0.9
@@ -71,7 +72,7 @@ class CentralPath:
             del self.solve  # Frees the factors before the next are made.
 
 
-def cholesky(A: Doubles, scaling: Doubles, precision: type[np.floating], hessian: Doubles | None = None) -> Solve:
+def cholesky(A: Floats, scaling: Floats, precision: type[np.floating], hessian: Floats | None = None) -> Solve:
     """The map r ↦ (H + Aᵀ D A)⁻¹ r, for the diagonal matrices `hessian` and `scaling`."""
     n, largest = A.shape[1], scaling.max()
     add_square, substitute = (linalg.get_blas_funcs(name, dtype=precision) for name in ("syrk", "trsv"))
@@ -93,7 +94,7 @@ def cholesky(A: Doubles, scaling: Doubles, precision: type[np.floating], hessian
     else:
         raise np.linalg.LinAlgError
 
-    def solve(right: Doubles) -> Doubles:
+    def solve(right: Floats) -> Floats:
         size = np.abs(right).max() or 1.0
         half = substitute(factor, (right / size).astype(precision), lower=True)
         return substitute(factor, half, lower=True, trans=True).astype(float) * (size / largest)

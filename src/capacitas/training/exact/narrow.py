@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from capacitas.training.problem import Doubles, Indices, UnitInputs
+from capacitas.numerics.types import Floats, Indices
+from capacitas.training.problem import UnitInputs
 
 # Rows are widened in pieces that stay in the cache.
 _PIECE = 2**16
@@ -25,14 +26,14 @@ class NarrowRows:
     def __getitem__(self, which: slice | Indices) -> NDArray[np.float32]:
         return self._rows[which]
 
-    def __matmul__(self, right: Doubles) -> Doubles:
+    def __matmul__(self, right: Floats) -> Floats:
         return np.concatenate([self[some].astype(np.float64) @ right for some in _pieces(*self.shape)])
 
-    def __rmatmul__(self, left: Doubles) -> Any:
+    def __rmatmul__(self, left: Floats) -> Any:
         return sum(left[some] @ self[some].astype(np.float64) for some in _pieces(*self.shape))
 
 
-def narrow_rows(view: UnitInputs, which: Indices, signs: Doubles) -> tuple[NarrowRows, Doubles] | None:
+def narrow_rows(view: UnitInputs, which: Indices, signs: Floats) -> tuple[NarrowRows, Floats] | None:
     """`view.balanced_rows`, or None if float32 cannot hold them exactly."""
     rows, scales = np.empty((len(which), view.shape[1]), np.float32), np.empty(len(which))
     for some in _pieces(*rows.shape):

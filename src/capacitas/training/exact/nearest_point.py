@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg
 
+from capacitas.numerics.types import Floats, Indices
 from capacitas.training.exact.signed import SignedRows
-from capacitas.training.problem import Budget, Doubles, Indices, UnitInputs
+from capacitas.training.problem import Budget, UnitInputs
 
 Classes = list[slice] | list[Indices]
 
@@ -26,9 +27,9 @@ _MOST_PIVOTS = 12
 class Bracket(NamedTuple):
     """`weights` with these signed `fields` have the margin `low`, and by `duals` none have more than `high`."""
 
-    weights: Doubles
-    fields: Doubles
-    duals: Doubles
+    weights: Floats
+    fields: Floats
+    duals: Floats
     low: float
     high: float
 
@@ -37,7 +38,7 @@ class Bracket(NamedTuple):
         return self.low <= margin < self.high
 
 
-def bracket(weights: Doubles, fields: Doubles, duals: Doubles, high: float, classes: Classes) -> Bracket:
+def bracket(weights: Floats, fields: Floats, duals: Floats, high: float, classes: Classes) -> Bracket:
     """With two classes, a bias evens out their least fields."""
     least = sum(fields[some].min() for some in classes) / len(classes)
     return Bracket(weights, fields, duals, least / (math.sqrt(weights @ weights) or 1.0), high)
@@ -58,7 +59,7 @@ def approach(
         duals[some] = share / len(duals[some])
     ranks = np.arange(1.0, len(duals) + 1)
 
-    def square(combination: Doubles) -> float:
+    def square(combination: Floats) -> float:
         weights = np.maximum(combination, 0) if is_positive else combination
         return float(weights @ weights)
 

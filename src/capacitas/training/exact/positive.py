@@ -8,10 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from capacitas.numerics.types import Floats
 from capacitas.training.exact import separability
 from capacitas.training.exact.gordan import Answer
 from capacitas.training.exact.rounding import count_sure
-from capacitas.training.problem import Budget, Doubles, UnitInputs
+from capacitas.training.problem import Budget, UnitInputs
 
 
 class WithAxes:
@@ -28,7 +29,7 @@ class WithAxes:
         np.fill_diagonal(block[m:], sizes if kind.kind == "f" else np.minimum(sizes, 2.0**62))
         self.view = UnitInputs(block, bias=False)
 
-    def restore(self, weights: Doubles) -> Doubles:
+    def restore(self, weights: Floats) -> Floats:
         """Weights on `view` as the unit's own, with 0 for any that are negative."""
         if not self._original.bias:
             return np.maximum(weights, 0)
@@ -36,7 +37,7 @@ class WithAxes:
 
 
 def decide(
-    view: UnitInputs, labels: Doubles, budget: Budget, rigour: separability.Rigour, *, few: bool = False
+    view: UnitInputs, labels: Floats, budget: Budget, rigour: separability.Rigour, *, few: bool = False
 ) -> Answer:
     """As `separability.decide`. The certificate λ has Σ λ y x ≤ 0 in every input, and with a bias Σ λ y = 0."""
     extended, m = WithAxes(view), len(labels)

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 import numpy as np
 from scipy import linalg
 
+from capacitas.numerics.types import Floats, Indices
 from capacitas.training.exact.rounding import UNDERFLOW, proves_certificate, radius
-from capacitas.training.problem import Doubles, Indices, UnitInputs
+from capacitas.training.problem import UnitInputs
 
 _SPARE_BITS = 6
 
@@ -20,7 +21,7 @@ def underflows() -> Iterator[list[str]]:
         yield seen
 
 
-def proves(A: Doubles, duals: Doubles, *, is_exact: bool, quickly: bool = False) -> bool:
+def proves(A: Floats, duals: Floats, *, is_exact: bool, quickly: bool = False) -> bool:
     """Whether the rows that `duals` weigh surely have a Gordan certificate.
 
     No entry is above 1 in size. Unless `is_exact`, each may be off by 6 roundings and 2⁻¹⁰⁴⁰.
@@ -39,12 +40,12 @@ def proves(A: Doubles, duals: Doubles, *, is_exact: bool, quickly: bool = False)
     return proves_certificate(rows, weights, leading_rows(rows, weights)[:n])
 
 
-def leading_rows(rows: Doubles, weights: Doubles) -> Indices:
+def leading_rows(rows: Floats, weights: Floats) -> Indices:
     """An order in which the first rows are heavy and far from dependent."""
     return linalg.qr(rows.T * weights, mode="r", pivoting=True)[1].astype(np.intp)
 
 
-def _by_cholesky(rows: Doubles, weights: Doubles) -> bool:
+def _by_cholesky(rows: Floats, weights: Floats) -> bool:
     """The quick proof, at the cost of one Newton step, for rows that are far from dependent.
 
     With M the heaviest rows times their weights, and σ its least singular value, changing those weights relatively by
@@ -65,7 +66,7 @@ def _by_cholesky(rows: Doubles, weights: Doubles) -> bool:
     return bool(np.isfinite(shift) and linalg.lapack.dpotrf(gram, lower=1, clean=0, overwrite_a=1)[1] == 0)
 
 
-def distinct_columns(rows: Doubles) -> Doubles:
+def distinct_columns(rows: Floats) -> Floats:
     """Without the zero, repeated and second constant columns, which ask nothing new but make every basis singular."""
     kept = {}
     for place, column in enumerate(rows.T):

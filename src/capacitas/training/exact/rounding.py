@@ -17,7 +17,8 @@ from capacitas.model.fields import lengths
 from capacitas.model.machines import Machine, Perceptron
 from capacitas.model.network import Network
 from capacitas.model.rules import BalancedSum
-from capacitas.training.problem import Doubles, Indices, Problem, UnitInputs, unit_inputs
+from capacitas.numerics.types import Floats, Indices
+from capacitas.training.problem import Problem, UnitInputs, unit_inputs
 
 _EPSILON = 2.0**-53
 UNDERFLOW = 2.0**-1000
@@ -26,18 +27,18 @@ _ARITHMETIC = ("sign", "linear", "relu", "quadratic")
 _ONE_UNIT = Perceptron()
 
 
-def radius(magnitudes: Doubles, terms: int) -> Doubles:
+def radius(magnitudes: Floats, terms: int) -> Floats:
     return 4 * (terms + 2) * _EPSILON * magnitudes + UNDERFLOW
 
 
-def sure_fields(rows: Doubles, weights: Doubles) -> Doubles:
+def sure_fields(rows: Floats, weights: Floats) -> Floats:
     """rows @ weights, with 0 wherever rounding, in any order of summation, could change the sign."""
     fields = rows @ weights
     magnitudes = np.concatenate([np.abs(rows[some]) @ np.abs(weights) for some in row_chunks(*rows.shape)])
     return np.where(np.abs(fields) > radius(magnitudes, len(weights)), fields, 0.0)
 
 
-def field_radii(rows: Doubles, weights: Doubles) -> Doubles:
+def field_radii(rows: Floats, weights: Floats) -> Floats:
     """How far rounding can move rows @ weights.T."""
     return radius(abs(rows) @ np.abs(weights).T, weights.shape[1])
 
@@ -45,8 +46,8 @@ def field_radii(rows: Doubles, weights: Doubles) -> Doubles:
 def surely_stored(
     view: UnitInputs,
     which: slice | Indices,
-    labels: Doubles,
-    weights: Doubles,
+    labels: Floats,
+    weights: Floats,
     margin: float = 0.0,
     machine: Machine = _ONE_UNIT,
 ) -> NDArray[np.bool_]:
@@ -71,12 +72,12 @@ def surely_stored(
     return machine.can_give(plus, minus, y)
 
 
-def count_sure(view: UnitInputs, labels: Doubles, weights: Doubles, margin: float = 0.0) -> int:
+def count_sure(view: UnitInputs, labels: Floats, weights: Floats, margin: float = 0.0) -> int:
     """How many patterns one unit has `surely_stored`."""
     return sum(int(np.count_nonzero(surely_stored(view, some, labels, weights, margin))) for some in view.chunks())
 
 
-def _field_limits(pattern: NDArray[Any], weights: Doubles) -> tuple[Fraction, Fraction]:
+def _field_limits(pattern: NDArray[Any], weights: Floats) -> tuple[Fraction, Fraction]:
     """Limits on the exact field, and on the float64 one before its last addition, which can change no sign.
 
     They hold in any order of summation, with or without fused multiplications.
@@ -112,9 +113,7 @@ def proves_storage(machine: Machine) -> bool:
     return machine.activation in _ARITHMETIC
 
 
-def _sure_sums(
-    machine: Machine, rule: BalancedSum, rows: Doubles, weights: Doubles, labels: Doubles
-) -> NDArray[np.bool_]:
+def _sure_sums(machine: Machine, rule: BalancedSum, rows: Floats, weights: Floats, labels: Floats) -> NDArray[np.bool_]:
     """A named activation moves furthest at an end of a field's interval: each is monotonic or convex and even."""
     scales = lengths(weights[:, : weights.shape[1] - machine.bias])
     # Twice the radius also covers the rounding of the length, of the division and of the two ends.
@@ -125,7 +124,7 @@ def _sure_sums(
     return np.asarray(labels * (values @ rule.output_weights) > 2 * drift + rounding)
 
 
-def proves_short(view: UnitInputs, coefficients: Doubles, most: float, *, positive_part: bool) -> bool:
+def proves_short(view: UnitInputs, coefficients: Floats, most: float, *, positive_part: bool) -> bool:
     """Whether this combination of the patterns is no longer than `most`, even if its coefficients were rounded."""
     combination, magnitudes = np.zeros((2, view.shape[1]))
     for some in view.chunks():
@@ -137,7 +136,7 @@ def proves_short(view: UnitInputs, coefficients: Doubles, most: float, *, positi
     return bool(length[0] + radius(length, len(combination))[0] <= most)
 
 
-def proves_certificate(rows: Doubles, weights: Doubles, basis: Indices) -> bool:
+def proves_certificate(rows: Floats, weights: Floats, basis: Indices) -> bool:
     """Whether changing the positive `weights` of the `basis` rows makes them cancel exactly, all still positive.
 
     With B the square matrix of those rows and R its rough inverse, ‖I − RB‖ < 1 proves B invertible, and the

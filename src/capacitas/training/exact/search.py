@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from capacitas.model.rules import Product, Quorum
+from capacitas.numerics.types import Floats
 from capacitas.training.certificates import SINGULAR_ADVICE, GaveUp, Impossible, Refutation
 from capacitas.training.exact import separability
 from capacitas.training.exact.basis import well_conditioned
@@ -14,7 +15,7 @@ from capacitas.training.exact.positive import WithAxes
 from capacitas.training.exact.sign_patterns import prime_implicants
 from capacitas.training.kernels import search as kernel
 from capacitas.training.kernels.feasibility import ASSIGNED, TOLERANCE, WEIGHTS
-from capacitas.training.problem import Doubles, Problem, UnitInputs
+from capacitas.training.problem import Problem, UnitInputs
 from capacitas.training.whitening import whitening, with_length
 
 NODES_PER_STEP = 100
@@ -33,7 +34,7 @@ _ONLY_TO_ROUNDING = GaveUp(
 )
 
 
-def search(problem: Problem) -> Iterator[Doubles | Impossible | GaveUp | None]:
+def search(problem: Problem) -> Iterator[Floats | Impossible | GaveUp | None]:
     """Yield None at each pause, and at the end weights or a verdict.
 
     A conflict can be false by the last digits of the patterns, as when decimals lie on a line. The search is then
@@ -62,7 +63,7 @@ def search(problem: Problem) -> Iterator[Doubles | Impossible | GaveUp | None]:
 
 def _explore(
     problem: Problem, units: "_Units", *, is_whole: bool
-) -> Generator[Doubles | GaveUp | None, None, Literals | None]:
+) -> Generator[Floats | GaveUp | None, None, Literals | None]:
     """One search. Returns its conflicts, if they leave no way out."""
     budget = problem.budget
     state = _start(problem, units)
@@ -118,7 +119,7 @@ class _Units:
         for rows, own in zip(self.rows, (whitened[place] for place in self._places), strict=True):
             rows[: len(own), : own.shape[1]] = own * self.folded[: len(own), None]
 
-    def restore(self, whitened: Doubles) -> Doubles:
+    def restore(self, whitened: Floats) -> Floats:
         """Each unit's weights on `rows`, as the machine's."""
         units = []
         for own, place in zip(whitened, self._places, strict=True):
@@ -126,7 +127,7 @@ class _Units:
             units.append(view.uncentred(transform @ own[: transform.shape[1]] * view.centred.column_scales))
         return self._assemble(units)
 
-    def with_signs(self, fields: Doubles) -> Doubles:
+    def with_signs(self, fields: Floats) -> Floats:
         """Weights that give each unit the signs of its fields on `rows`, chosen with rounding in mind."""
         units, rigour = [], separability.Rigour.PROVED
         for own, view in zip(fields, (self.views[place] for place in self._places), strict=True):
@@ -138,13 +139,13 @@ class _Units:
             units.append(weights)
         return self._assemble(units)
 
-    def _assemble(self, units: list[Doubles]) -> Doubles:
+    def _assemble(self, units: list[Floats]) -> Floats:
         if self._extended:
             units = [self._extended[place].restore(own) for own, place in zip(units, self._places, strict=True)]
         return self._problem.assemble(units)
 
 
-def _whitened(view: UnitInputs, magnified: bool) -> tuple[Doubles, Doubles]:
+def _whitened(view: UnitInputs, magnified: bool) -> tuple[Floats, Floats]:
     """The transform that makes the balanced rows uncorrelated, and the rows after it, at length 1."""
     rows = view.centred.balanced_rows(slice(None))[0]
     better = well_conditioned(rows) if magnified else None

@@ -7,12 +7,13 @@ from typing import cast
 import numpy as np
 
 from capacitas.model.arrays import row_chunks
+from capacitas.numerics.types import Floats, Indices
 from capacitas.training.exact import basis, gordan, nearest_point, proofs
 from capacitas.training.exact.gordan import Answer
 from capacitas.training.exact.narrow import narrow_rows
 from capacitas.training.exact.rounding import surely_stored
 from capacitas.training.exact.signed import SignedRows, Span
-from capacitas.training.problem import Budget, Doubles, Indices, UnitInputs, reciprocal_powers_of_two
+from capacitas.training.problem import Budget, UnitInputs, reciprocal_powers_of_two
 
 _NEGLIGIBLE = 1e-13
 _LEAST_NARROWED = 10**6
@@ -38,7 +39,7 @@ class Rigour(Enum):
 
 def decide(
     view: UnitInputs,
-    labels: Doubles,
+    labels: Floats,
     budget: Budget,
     rigour: Rigour,
     among: Indices | None = None,
@@ -60,7 +61,7 @@ def decide(
     return _on_few_patterns(view, labels, answer, budget, rigour) if few and answer.certificate is not None else answer
 
 
-def _by_gradients(view: UnitInputs, labels: Doubles, budget: Budget) -> Doubles | None:
+def _by_gradients(view: UnitInputs, labels: Floats, budget: Budget) -> Floats | None:
     """Weights that separate, if they come for the price of a Newton step. On large or sparse patterns that is high."""
     if (iterations := nearest_point.affordable(view)) < _FEWEST_ITERATIONS or not budget.allows():
         return None
@@ -73,7 +74,7 @@ def _by_gradients(view: UnitInputs, labels: Doubles, budget: Budget) -> Doubles 
     return weights if found.low > 0 and _sure(view, labels, np.arange(len(labels)), weights).all() else None
 
 
-def _by_working_sets(view: UnitInputs, labels: Doubles, asked: Indices, budget: Budget, rigour: Rigour) -> Answer:
+def _by_working_sets(view: UnitInputs, labels: Floats, asked: Indices, budget: Budget, rigour: Rigour) -> Answer:
     """Few of many patterns matter, so some are decided, and then joined by the worst of the rest."""
     m, n = view.shape
     is_few = len(asked) <= 8 * n + 200
@@ -99,12 +100,12 @@ def _by_working_sets(view: UnitInputs, labels: Doubles, asked: Indices, budget: 
         working = np.union1d(working, rest[worst])
 
 
-def _sure(view: UnitInputs, labels: Doubles, which: Indices, weights: Doubles) -> np.ndarray:
+def _sure(view: UnitInputs, labels: Floats, which: Indices, weights: Floats) -> np.ndarray:
     chunks = row_chunks(len(which), len(weights))
     return np.concatenate([surely_stored(view, which[some], labels, weights) for some in chunks])
 
 
-def _on_few_patterns(view: UnitInputs, labels: Doubles, answer: Answer, budget: Budget, rigour: Rigour) -> Answer:
+def _on_few_patterns(view: UnitInputs, labels: Floats, answer: Answer, budget: Budget, rigour: Rigour) -> Answer:
     """The answer with λ on at most one pattern more than there are inputs, if such a one is found and proved.
 
     The interior point spreads λ over all the patterns that can take part. An active-set method ends on a vertex.
@@ -127,19 +128,19 @@ def _on_few_patterns(view: UnitInputs, labels: Doubles, answer: Answer, budget: 
     return replace(answer, certificate=_spread(found.certificate, few, len(labels)))
 
 
-def _spread(duals: Doubles, which: Indices, patterns: int) -> Doubles:
+def _spread(duals: Floats, which: Indices, patterns: int) -> Floats:
     certificate = np.zeros(patterns)
     certificate[which] = duals / duals.sum()
     return certificate
 
 
-def _decide_some(view: UnitInputs, labels: Doubles, which: Indices, budget: Budget, rigour: Rigour) -> Answer:
+def _decide_some(view: UnitInputs, labels: Floats, which: Indices, budget: Budget, rigour: Rigour) -> Answer:
     if len(which) < view.shape[1] and (answer := _in_their_span(view, labels, which, budget, rigour)):
         return answer
     return _in_full(view, labels, which, budget, rigour)
 
 
-def _in_their_span(view: UnitInputs, labels: Doubles, which: Indices, budget: Budget, rigour: Rigour) -> Answer | None:
+def _in_their_span(view: UnitInputs, labels: Floats, which: Indices, budget: Budget, rigour: Rigour) -> Answer | None:
     """Patterns that are fewer than the inputs, by their Gram matrix. If they are independent, any fields can be had."""
     if not budget.allows():
         return Answer(np.zeros(view.shape[1]))
@@ -165,7 +166,7 @@ def _in_their_span(view: UnitInputs, labels: Doubles, which: Indices, budget: Bu
     return replace(found, weights=weights, certificate=_spread(found.certificate, support, len(which)))
 
 
-def _in_full(view: UnitInputs, labels: Doubles, which: Indices, budget: Budget, rigour: Rigour) -> Answer:
+def _in_full(view: UnitInputs, labels: Floats, which: Indices, budget: Budget, rigour: Rigour) -> Answer:
     if view.is_sparse:
         (part, used), weights = view.dense(which), np.zeros(view.shape[1])
         answer = _in_full(part, labels[which], np.arange(len(which)), budget, rigour)
@@ -212,9 +213,9 @@ def _in_full(view: UnitInputs, labels: Doubles, which: Indices, budget: Budget, 
     return Answer(weights, barely_separable=is_separable or exact.barely_separable)
 
 
-def _balanced(view: UnitInputs, labels: Doubles, which: Indices, rigour: Rigour) -> tuple[Doubles, Doubles]:
+def _balanced(view: UnitInputs, labels: Floats, which: Indices, rigour: Rigour) -> tuple[Floats, Floats]:
     """A float64 copy of large float32 patterns would take twice their memory. Only the proofs need one."""
     is_worth_narrowing = view.block.itemsize <= 4 and len(which) * view.shape[1] >= _LEAST_NARROWED
     if rigour == Rigour.ROWWISE and is_worth_narrowing and (narrow := narrow_rows(view, which, labels[which])):
-        return cast(tuple[Doubles, Doubles], narrow)
+        return cast(tuple[Floats, Floats], narrow)
     return view.balanced_rows(which if len(which) < len(labels) else slice(None), labels[which])

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import linalg
 
 from capacitas.model import memory
-from capacitas.training.problem import Doubles, Indices, UnitInputs
+from capacitas.numerics.types import Floats, Indices
+from capacitas.training.problem import UnitInputs
 
 # Rows are widened to float64 in pieces that stay in the cache.
 _PIECE = 2**17
@@ -21,38 +22,38 @@ class SignedRows:
 
     __array_ufunc__ = None  # So that NumPy leaves `vector @ rows` to this class.
 
-    def __init__(self, view: UnitInputs, signs: Doubles, scales: Doubles, which: Indices | None = None) -> None:
+    def __init__(self, view: UnitInputs, signs: Floats, scales: Floats, which: Indices | None = None) -> None:
         self.view, self.signs, self.scales, self.shape = view, signs, scales, (len(signs), view.shape[1])
         self._which = None if len(signs) == view.shape[0] else which
         is_held = view.is_sparse or self.shape[0] * self.shape[1] <= _MOST_COPIED
         self._whole: Any = self._rows(slice(None)) if is_held else None
 
-    def __matmul__(self, right: Doubles) -> Doubles:
+    def __matmul__(self, right: Floats) -> Floats:
         right = right * self.scales
         if self._whole is not None:
             return self.signs * (self._whole @ right)
         return self.signs * np.concatenate([rows @ right for _, rows in self._pieces()])
 
-    def __rmatmul__(self, left: Doubles) -> Doubles:
+    def __rmatmul__(self, left: Floats) -> Floats:
         left = left * self.signs
         if self._whole is not None:
             return self.scales * (left @ self._whole)
         return self.scales * sum(left[some] @ rows for some, rows in self._pieces())
 
-    def dense(self, some: Indices) -> Doubles:
+    def dense(self, some: Indices) -> Floats:
         """Some of the rows, of a view that is not sparse."""
         return self._rows(some) * self.scales * self.signs[some, None]
 
-    def lengths(self) -> Doubles:
+    def lengths(self) -> Floats:
         """The length of each row."""
         squares = [(rows * self.scales) ** 2 @ np.ones(self.shape[1]) for _, rows in self._pieces()]
         return np.sqrt(np.concatenate(squares)) * np.abs(self.signs)
 
-    def column_squares(self) -> Doubles:
+    def column_squares(self) -> Floats:
         """The squared length of each column."""
         return np.asarray(sum(self.signs[some] ** 2 @ (rows * self.scales) ** 2 for some, rows in self._pieces()))
 
-    def gram(self) -> Doubles:
+    def gram(self) -> Floats:
         """The products of the rows with each other, in the lower triangle."""
         m, view = self.shape[0], self.view
         memory.require(32 * m * m, f"the Gram matrix of {m:,} patterns")
@@ -70,10 +71,10 @@ class SignedRows:
         gram *= self.signs[:, None]
         return gram
 
-    def _rows(self, some: slice | Indices) -> Doubles:
+    def _rows(self, some: slice | Indices) -> Floats:
         return self.view.rows(some if self._which is None else self._which[some])
 
-    def _pieces(self) -> Iterator[tuple[slice, Doubles]]:
+    def _pieces(self) -> Iterator[tuple[slice, Floats]]:
         if self._whole is not None:
             yield slice(None), self._whole
             return
@@ -96,15 +97,15 @@ class Span:
         factor, pivots, self.rank, _ = linalg.lapack.dpstrf(gram, tol=_DEPENDENT, lower=1, overwrite_a=1)
         self._factor, self._order = factor[:, : self.rank], pivots - 1
 
-    def directions(self) -> Doubles:
+    def directions(self) -> Floats:
         """The rows at length 1, as (patterns, rank)."""
         return np.tril(self._factor)[np.argsort(self._order)]
 
-    def equal_fields(self) -> Doubles:
+    def equal_fields(self) -> Floats:
         """The point whose product with each of `directions` is 1, if these are independent."""
         return linalg.solve_triangular(self._factor, np.ones(self.rank), lower=True, check_finite=False)
 
-    def weights(self, point: Doubles) -> Doubles:
+    def weights(self, point: Floats) -> Floats:
         """A point of the span as weights on the rows' columns."""
         shares = np.zeros(len(self.lengths))
         square = self._factor[: self.rank]

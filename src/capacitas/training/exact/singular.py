@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from capacitas.model import memory
 from capacitas.numerics import rational
+from capacitas.numerics.types import Floats, Indices
 from capacitas.training.exact import gordan, proofs
 from capacitas.training.exact.gordan import Answer
 from capacitas.training.exact.rounding import surely_stored
-from capacitas.training.problem import Budget, Doubles, Indices, UnitInputs
+from capacitas.training.problem import Budget, UnitInputs
 
 # The largest rank and number of entries, by default and for a patient caller. Exact entries grow with the rank.
 EXACT_LIMITS = (200, 250_000), (500, 10**6)
@@ -33,11 +34,11 @@ _LARGEST_WHOLE_WEIGHT = 8
 
 def decide_exactly(
     view: UnitInputs,
-    labels: Doubles,
+    labels: Floats,
     which: Indices,
-    A: Doubles,
-    duals: Doubles | None,
-    row_scales: Doubles,
+    A: Floats,
+    duals: Floats | None,
+    row_scales: Floats,
     budget: Budget,
     *,
     patient: bool,
@@ -70,8 +71,8 @@ def is_small(shape: tuple[int, ...], limits: tuple[int, int]) -> bool:
 
 
 def _solved(
-    view: UnitInputs, labels: Doubles, which: Indices, A: Doubles, duals: Doubles, guess: Doubles, most_rank: float
-) -> Doubles | None:
+    view: UnitInputs, labels: Floats, which: Indices, A: Floats, duals: Floats, guess: Floats, most_rank: float
+) -> Floats | None:
     """An exact λ near the `guess`, which is `duals` for the rows as they were before scaling."""
     support = np.flatnonzero(duals)
     order = support[proofs.leading_rows(A[support], duals[support])]
@@ -84,7 +85,7 @@ def _solved(
 
 
 def _preconditioned(
-    view: UnitInputs, labels: Doubles, which: Indices, signed: NDArray[Any], A: Doubles, budget: Budget
+    view: UnitInputs, labels: Floats, which: Indices, signed: NDArray[Any], A: Floats, budget: Budget
 ) -> Answer | None:
     """Decide in bases that make the patterns orthonormal, and then those that nearly cancelled."""
     product = rational.ExactProduct(signed, proofs.leading_rows(A.T, np.ones(A.shape[1])).tolist())
@@ -117,7 +118,7 @@ def _preconditioned(
     return None
 
 
-def _shortest(B: Doubles, least_fields: Doubles, transform: Doubles) -> list[Doubles]:
+def _shortest(B: Floats, least_fields: Floats, transform: Floats) -> list[Floats]:
     """The v that reaches these fields with the least ‖transform · v‖₁, to which a field's rounding error is tied."""
     from scipy.optimize import linprog
 
@@ -129,7 +130,7 @@ def _shortest(B: Doubles, least_fields: Doubles, transform: Doubles) -> list[Dou
     return [found.x[:n]] if found.success and found.x is not None else []
 
 
-def _roundings(view: UnitInputs, y: Doubles, product: rational.ExactProduct, found: Doubles) -> Iterator[Doubles]:
+def _roundings(view: UnitInputs, y: Floats, product: rational.ExactProduct, found: Floats) -> Iterator[Floats]:
     """These weights in float64. The largest is a power of two, or all are small and whole, so that little rounds."""
     weights, intercept = product.restored(found), view.intercept
     if intercept is not None and np.ptp(y):
@@ -160,7 +161,7 @@ def _roundings(view: UnitInputs, y: Doubles, product: rational.ExactProduct, fou
         yield rounded
 
 
-def _stored_by(view: UnitInputs, labels: Doubles, which: Indices, candidates: Iterator[Doubles]) -> Answer:
+def _stored_by(view: UnitInputs, labels: Floats, which: Indices, candidates: Iterator[Floats]) -> Answer:
     """The answer for patterns that are separable in exact arithmetic."""
     signed = view.rows(which) * labels[which, None]
     for weights in candidates:
@@ -169,6 +170,6 @@ def _stored_by(view: UnitInputs, labels: Doubles, which: Indices, candidates: It
     return Answer(np.zeros(view.shape[1]), barely_separable=True)
 
 
-def _floats(values: list[Fraction]) -> Doubles:
+def _floats(values: list[Fraction]) -> Floats:
     largest = max(map(abs, values))
     return np.array([float(value / largest) for value in values])

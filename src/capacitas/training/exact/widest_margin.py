@@ -15,13 +15,14 @@ from functools import cached_property
 import numpy as np
 
 from capacitas.model.fields import lengths
+from capacitas.numerics.types import Floats
 from capacitas.training.exact import nearest_point, positive, separability
 from capacitas.training.exact.gordan import Answer
 from capacitas.training.exact.interior_point import CentralPath, Solve, cholesky
 from capacitas.training.exact.nearest_point import Bracket, Classes, bracket
 from capacitas.training.exact.rounding import count_sure, proves_short
 from capacitas.training.exact.signed import SignedRows, Span
-from capacitas.training.problem import Budget, Doubles, UnitInputs, reciprocal_powers_of_two
+from capacitas.training.problem import Budget, UnitInputs, reciprocal_powers_of_two
 
 _MOST_STEPS = 100
 _FEWEST_ITERATIONS = 25
@@ -37,7 +38,7 @@ class MarginProblem:
     """Whether a unit, whose weights may have to be positive, gives these labels with this margin."""
 
     view: UnitInputs
-    labels: Doubles
+    labels: Floats
     margin: float
     is_positive: bool
 
@@ -88,7 +89,7 @@ class MarginProblem:
         elif not has_span:
             yield self._by_working_sets(rows, found, budget, few), True
 
-    def _by_gradients(self, A: SignedRows | Doubles, iterations: int, budget: Budget) -> Bracket:
+    def _by_gradients(self, A: SignedRows | Floats, iterations: int, budget: Budget) -> Bracket:
         classes = self._classes(self.labels)
         return nearest_point.approach(A, classes, self._scaled_margin, iterations, budget, is_positive=self.is_positive)
 
@@ -114,7 +115,7 @@ class MarginProblem:
                 break
         return found
 
-    def _by_newton(self, A: Doubles, labels: Doubles, budget: Budget, few: bool, share: float) -> Bracket | None:
+    def _by_newton(self, A: Floats, labels: Floats, budget: Budget, few: bool, share: float) -> Bracket | None:
         """A bracket for these signed rows. Weights must also have this `share` of the widest margin."""
         found, classes = None, self._classes(labels)
         for w, _, duals in self._follow(A.copy(), labels, budget):
@@ -125,11 +126,11 @@ class MarginProblem:
                 break
         return found
 
-    def _classes(self, labels: Doubles) -> Classes:
+    def _classes(self, labels: Floats) -> Classes:
         """The sets of patterns on each of which λ has the same sum."""
         return [np.flatnonzero(labels > 0), np.flatnonzero(labels < 0)] if self.view.bias else [slice(None)]
 
-    def _unit_weights(self, w: Doubles, fields: Doubles) -> Doubles:
+    def _unit_weights(self, w: Floats, fields: Floats) -> Floats:
         """At length 1, with the bias that evens out the two labels' least `fields`."""
         length = np.linalg.norm(w) or 1.0
         if not self.view.bias:
@@ -137,7 +138,7 @@ class MarginProblem:
         bias = (fields[self.labels < 0].min() - fields[self.labels > 0].min()) / 2
         return self.view.uncentred(np.append(w, bias / self._scale) / length)
 
-    def _cut(self, duals: Doubles, certificate: Doubles) -> Doubles:
+    def _cut(self, duals: Floats, certificate: Floats) -> Floats:
         """At the end of the path, only the support vectors have large multipliers."""
         cuts = (self._proved(duals * (duals > duals.max() / 4**power)) for power in range(1, 13))
         return next((it for it in cuts if it is not None), certificate)
@@ -184,7 +185,7 @@ class MarginProblem:
     def _scaled_margin(self) -> float:
         return self.margin * self._scale
 
-    def _iterates(self, budget: Budget) -> Iterator[tuple[Doubles, Doubles]]:
+    def _iterates(self, budget: Budget) -> Iterator[tuple[Floats, Floats]]:
         """The unit's weights at length 1, and λ, after each step."""
         A = self._inputs.rows(slice(None)) * (self._scale * self.labels[:, None])
         for w, bias, duals in self._follow(A, self.labels, budget):
@@ -194,7 +195,7 @@ class MarginProblem:
                 duals,
             )
 
-    def _follow(self, A: Doubles, labels: Doubles, budget: Budget) -> Iterator[tuple[Doubles, float, Doubles]]:
+    def _follow(self, A: Floats, labels: Floats, budget: Budget) -> Iterator[tuple[Floats, float, Floats]]:
         """The weights, the bias and λ after each step, for these signed rows, which are overwritten."""
         (m, n), has_bias = A.shape, self.view.bias
         centre = labels @ A / m if has_bias else np.zeros(n)
@@ -209,13 +210,13 @@ class MarginProblem:
             w = np.maximum(w, 0) if self.is_positive else w
             yield w, float(point[size] - centre @ w) if has_bias else 0.0, duals
 
-    def _normalised(self, duals: Doubles, labels: Doubles) -> Doubles:
+    def _normalised(self, duals: Floats, labels: Floats) -> Floats:
         """Scaled to a sum of 1, and with a bias to ½ for each label."""
         if not self.view.bias:
             return duals / duals.sum()
         return duals / (2 * np.where(labels > 0, duals[labels > 0].sum(), duals[labels < 0].sum()))
 
-    def _proved(self, duals: Doubles | None) -> Doubles | None:
+    def _proved(self, duals: Floats | None) -> Floats | None:
         """`duals` as λ, if they prove that the margin is out of reach."""
         if duals is None:
             return None
@@ -223,7 +224,7 @@ class MarginProblem:
         is_short = proves_short(self._inputs, duals * self.labels, self.margin, positive_part=self.is_positive)
         return duals if is_short else None
 
-    def _exactly_on_the_border(self, duals: Doubles) -> Doubles | None:
+    def _exactly_on_the_border(self, duals: Floats) -> Floats | None:
         """Whole-number patterns often have a widest margin of exactly κ, which only fractions can show."""
         support, n = np.flatnonzero(duals > 0.5 / _LARGEST_DENOMINATOR), self.view.block.shape[1]
         if not (np.isfinite(duals).all() and 0 < len(support) * n <= _MOST_RATIONAL_ENTRIES):
@@ -244,7 +245,7 @@ class MarginProblem:
         return exact
 
 
-def _path(A: Doubles, n: int, duals: Doubles, is_positive: bool, budget: Budget) -> Iterator[tuple[Doubles, Doubles]]:
+def _path(A: Floats, n: int, duals: Floats, is_positive: bool, budget: Budget) -> Iterator[tuple[Floats, Floats]]:
     """The iterates (w, b, t) and λ, for n weights and the constraints A · (w, b, t) ≥ 0."""
     m, size = A.shape
     hessian = (np.arange(size) < n).astype(np.float64)
@@ -256,7 +257,7 @@ def _path(A: Doubles, n: int, duals: Doubles, is_positive: bool, budget: Budget)
         A, duals = np.vstack([A, np.eye(n, size)]), np.append(duals, point[:n] - combination)
     point[-1] = (A[:m] @ point).min() - slack
 
-    def factorise(scaling: Doubles) -> Solve:
+    def factorise(scaling: Floats) -> Solve:
         solve, gradient = cholesky(A, scaling, np.float64, hessian), np.append(hessian[:-1] * point[:-1], -1)
         return lambda b: solve(b @ A - gradient)
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from capacitas.numerics.types import Floats
 from capacitas.training.kernels.compile import helper, kernel
-from capacitas.training.kernels.feasibility import Doubles
 
 # Over a hundred roundings, so that a bound holds however the compiler orders and fuses the terms of a sum.
 _ROUNDING = 2.0**-45
@@ -13,9 +13,7 @@ _UNDERFLOW, _LARGEST = 2.0**-800, 2.0**200
 
 
 @kernel
-def prove(
-    rows: Doubles, are_whole: bool, literals: NDArray[np.int16], work: Doubles, proved: NDArray[np.bool_]
-) -> None:
+def prove(rows: Floats, are_whole: bool, literals: NDArray[np.int16], work: Floats, proved: NDArray[np.bool_]) -> None:
     """Mark the conflicts that surely have a Gordan certificate. `work` is (2, d + 1, d + 1), for `rows` of d inputs."""
     d = rows.shape[1]
     values, errors = work[0], work[1]
@@ -36,7 +34,7 @@ def prove(
 
 
 @helper
-def _eliminate(values: Doubles, errors: Doubles, rank: int) -> float:
+def _eliminate(values: Floats, errors: Floats, rank: int) -> float:
     """Make the first `rank` columns triangular. Returns the size of their minor, or 0 if a pivot may be zero."""
     d, determinant = len(values) - 1, 1.0
     for k in range(rank):
@@ -60,7 +58,7 @@ def _eliminate(values: Doubles, errors: Doubles, rank: int) -> float:
 
 
 @helper
-def _solve(values: Doubles, errors: Doubles, rank: int) -> bool:
+def _solve(values: Floats, errors: Floats, rank: int) -> bool:
     """Put into the last row the weights, of which the last is 1. Returns whether all are surely positive."""
     d = len(values) - 1
     values[d, rank], errors[d, rank] = 1.0, 0.0
@@ -89,7 +87,7 @@ def _quotient(a: float, a_error: float, b: float, b_error: float) -> tuple[float
 
 
 @helper
-def _cancels(rows: Doubles, literals: NDArray[np.int16], count: int, weights: Doubles, determinant: float) -> bool:
+def _cancels(rows: Floats, literals: NDArray[np.int16], count: int, weights: Floats, determinant: float) -> bool:
     """By Cramer's rule the weights times the minor are whole, and small whole numbers add exactly."""
     for k in range(count):
         weights[k] = np.rint(weights[k] * determinant)

@@ -10,9 +10,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from capacitas.numerics.types import Floats
 from capacitas.training.kernels.compile import helper
 
-Doubles = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 MET, CONFLICT, STALLED = 0, 1, 2
@@ -25,7 +25,7 @@ ASSIGNED, ACTIVE, FIRST_LITERAL = 0, 1, 2
 
 
 @helper
-def meet_constraints(rows: Doubles, literals: Integers, state: Doubles, counts: Integers, work: Doubles) -> int:
+def meet_constraints(rows: Floats, literals: Integers, state: Floats, counts: Integers, work: Floats) -> int:
     """Move the weights until every literal holds. After a CONFLICT, the active literals are its certificate."""
     d = rows.shape[1]
     for _ in range(100 * d):
@@ -45,7 +45,7 @@ def meet_constraints(rows: Doubles, literals: Integers, state: Doubles, counts: 
 
 
 @helper
-def _activate(rows: Doubles, literal: int, gap: float, state: Doubles, counts: Integers, work: Doubles) -> bool:
+def _activate(rows: Floats, literal: int, gap: float, state: Floats, counts: Integers, work: Floats) -> bool:
     d = rows.shape[1]
     R = _Q + d
     normal, along, shares = work[0], work[1], work[2]
@@ -102,7 +102,7 @@ def _activate(rows: Doubles, literal: int, gap: float, state: Doubles, counts: I
 
 
 @helper
-def _project_out(state: Doubles, active: int, normal: Doubles, along: Doubles) -> float:
+def _project_out(state: Floats, active: int, normal: Floats, along: Floats) -> float:
     """Take from `normal` its part along the active rows, and return the squared length of the rest."""
     d = state.shape[1]
     for i in range(active):
@@ -119,7 +119,7 @@ def _project_out(state: Doubles, active: int, normal: Doubles, along: Doubles) -
 
 
 @helper
-def _deactivate(state: Doubles, counts: Integers, leaving: int) -> None:
+def _deactivate(state: Floats, counts: Integers, leaving: int) -> None:
     """Drop an active constraint, and make R triangular again by Givens rotations. R is held by columns."""
     d = state.shape[1]
     R, active = _Q + d, counts[ACTIVE] - 1

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from capacitas.numerics.types import Floats
 from capacitas.training.kernels.compile import helper, kernel
 from capacitas.training.kernels.feasibility import (
     ACTIVE,
@@ -19,7 +20,6 @@ from capacitas.training.kernels.feasibility import (
     FIRST_LITERAL,
     MET,
     WEIGHTS,
-    Doubles,
     Integers,
     meet_constraints,
 )
@@ -41,8 +41,8 @@ SURE_FIELD = 1e-3
 class Search(NamedTuple):
     """Everything that a search reads and changes. K units, m patterns, d inputs to a unit, M rows with any axes."""
 
-    rows: Doubles  # (K, M, d), of unit length; for a VOTE, times the labels
-    columns: Doubles  # (K, d, m), the patterns among them, transposed
+    rows: Floats  # (K, M, d), of unit length; for a VOTE, times the labels
+    columns: Floats  # (K, d, m), the patterns among them, transposed
     form: int
     targets: Integers  # (m,), the labels; for a VOTE, their quorums
     implicants: Integers  # rows of (minus units, plus units), a bit for each unit
@@ -50,12 +50,12 @@ class Search(NamedTuple):
     signs: Integers  # (K, m), 0 where still free
     reasons: Integers  # (K, M), the levels that a sign rests on
     literals: Integers  # (K, M), in the order assigned
-    states: Doubles  # (levels, K, 2d + 2, d)
+    states: Floats  # (levels, K, 2d + 2, d)
     counts: Integers  # (levels, K, d + 3)
     choices: Integers  # (levels, 5)
-    fields: Doubles  # (K, m)
-    scales: Doubles  # (K,)
-    work: Doubles  # (3, d)
+    fields: Floats  # (K, m)
+    scales: Floats  # (K,)
+    work: Floats  # (3, d)
     progress: Integers
 
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from capacitas.model.memory import TooLargeError
+from capacitas.numerics.types import Floats
 from capacitas.training.certificates import SINGULAR_ADVICE, GaveUp, Impossible, from_gordan
-from capacitas.training.problem import Doubles, Problem, UnitInputs, unit_inputs
+from capacitas.training.problem import Problem, UnitInputs, unit_inputs
 from capacitas.training.registry import TRAINERS, Findings
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def decide_beside_tap(problem: Problem) -> Findings:
     yield from anneals
 
 
-def _decider(problem: Problem) -> Iterator[Doubles | Impossible | GaveUp | None]:
+def _decider(problem: Problem) -> Iterator[Floats | Impossible | GaveUp | None]:
     if problem.machine.is_convex:
         return _unit_by_unit(problem)
     if problem.machine.is_binary:

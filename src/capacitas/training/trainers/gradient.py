@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from capacitas.numerics.types import Floats
 from capacitas.training.kernels import gradient as kernel
 from capacitas.training.kernels.lanes import LANES
 from capacitas.training.kernels.tiles import aligned_zeros
-from capacitas.training.problem import Doubles, Problem
+from capacitas.training.problem import Problem
 from capacitas.training.registry import Findings
 from capacitas.training.trainers.least_action import quorums
 from capacitas.training.trainers.pacing import anneal_lengths
@@ -20,7 +21,7 @@ def descend(problem: Problem) -> Findings:
     moments, soft = aligned_zeros(2, len(tiles.weights)), aligned_zeros(problem.machine.hidden, LANES)
     votes = quorums(problem).astype(np.float32)
 
-    def run(times: Doubles) -> int:
+    def run(times: Floats) -> int:
         widths = 0.03**times
         schedule = np.column_stack([widths, 0.3 * widths]).astype(np.float32)
         return kernel.descend(tiles, votes, schedule, moments[0], moments[1], soft)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from capacitas.training.problem import Budget, Doubles
+from capacitas.numerics.types import Floats
+from capacitas.training.problem import Budget
 from capacitas.training.whitening import Coordinates
 
 # Multiplications in a call: some milliseconds, so that deadlines are kept and Python's share is negligible.
@@ -22,7 +23,7 @@ def anneal_lengths(budget: Budget, usual: int) -> Iterator[int]:
         length = 3 * allowed
 
 
-def portions(coordinates: Coordinates, length: int, channel_cost: int = 0, calls: int = 1) -> Iterator[Doubles]:
+def portions(coordinates: Coordinates, length: int, channel_cost: int = 0, calls: int = 1) -> Iterator[Floats]:
     """The times, from 0 to 1, of an anneal's steps, in this many `calls` or more, while the budget lasts."""
     problem = coordinates.problem
     work = len(problem.labels) * (sum(coordinates.ranks) + max(channel_cost, _WORK_PER_FIELD * problem.machine.hidden))

@@ -12,8 +12,9 @@ from scipy.optimize import minimize
 
 from capacitas.model.activations import activate
 from capacitas.model.rules import BalancedSum
+from capacitas.numerics.types import Floats
 from capacitas.training.certificates import GaveUp
-from capacitas.training.problem import Doubles, Problem
+from capacitas.training.problem import Problem
 from capacitas.training.registry import Findings
 from capacitas.training.stacked import PrincipalAxes, dot, normalised
 from capacitas.training.trainers.pacing import anneal_lengths
@@ -52,7 +53,7 @@ class _Descent:
         outputs = self._signs @ self._values(axes.fields(weights))
         self._scale = float(np.sqrt(np.mean(outputs * outputs))) or 1.0
 
-    def run(self, length: int) -> tuple[Doubles, Doubles]:
+    def run(self, length: int) -> tuple[Floats, Floats]:
         """The weights and offsets with the fewest errors."""
         budget = self._problem.budget
         end = budget.steps + length
@@ -70,13 +71,13 @@ class _Descent:
                 )
         return self._best
 
-    def _accept(self, xk: Doubles) -> None:
+    def _accept(self, xk: Floats) -> None:
         self._point = xk.flatten()
 
-    def _values(self, fields: Doubles) -> Doubles:
+    def _values(self, fields: Floats) -> Floats:
         return activate(self._problem.machine.activation, fields * self._axes.unit)
 
-    def _loss(self, point: Doubles, margin: float, last_step: int) -> tuple[float, Doubles]:
+    def _loss(self, point: Floats, margin: float, last_step: int) -> tuple[float, Floats]:
         problem, axes = self._problem, self._axes
         if not self._fewest or problem.budget.steps >= last_step or not problem.budget.take():
             raise _OverError

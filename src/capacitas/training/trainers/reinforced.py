@@ -7,8 +7,9 @@ back into itself then draws the means to one solution.
 import numpy as np
 
 from capacitas.model.rules import BalancedSum, Vote
+from capacitas.numerics.types import Floats
 from capacitas.training.channels.arrays import Derivatives, derivatives
-from capacitas.training.problem import Doubles, Problem
+from capacitas.training.problem import Problem
 from capacitas.training.registry import Findings
 from capacitas.training.stacked import Stacked
 from capacitas.training.trainers.pacing import STEPS_BETWEEN_COUNTS, anneal_lengths
@@ -28,18 +29,18 @@ def reinforce(problem: Problem) -> Findings:
         yield _run(stacked, channel, length)
 
 
-def _total(terms: Doubles) -> Doubles:
+def _total(terms: Floats) -> Floats:
     return terms.sum(axis=1, keepdims=True)
 
 
-def _errors(stacked: Stacked, fields: Doubles) -> int:
+def _errors(stacked: Stacked, fields: Floats) -> int:
     labels = stacked.problem.labels
     return len(labels) - int(
         np.count_nonzero(stacked.problem.machine.channel.is_right(fields.T * stacked.unit, labels))
     )
 
 
-def _run(stacked: Stacked, channel: Derivatives, length: int) -> Doubles:
+def _run(stacked: Stacked, channel: Derivatives, length: int) -> Floats:
     problem, centre = stacked.problem, stacked.means
     K, m, has_bias = problem.machine.hidden, len(problem.labels), problem.machine.bias
     # A squared entry is taken as its column's share of its row's sum.

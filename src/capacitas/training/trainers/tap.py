@@ -4,6 +4,7 @@ import numpy as np
 
 from capacitas.model.machines import Machine
 from capacitas.model.rules import BalancedSum, Product, Vote, sign_patterns
+from capacitas.numerics.types import Floats
 from capacitas.training.certificates import GaveUp
 from capacitas.training.channels import compiled_channel
 from capacitas.training.channels.arrays import any_sum
@@ -14,7 +15,7 @@ from capacitas.training.kernels.channel import ROWS, specialised
 from capacitas.training.kernels.lanes import LANES
 from capacitas.training.kernels.priors import Prior
 from capacitas.training.kernels.tiles import Singles, aligned_zeros
-from capacitas.training.problem import Doubles, Problem
+from capacitas.training.problem import Problem
 from capacitas.training.registry import Findings
 from capacitas.training.stacked import Preconditioned
 from capacitas.training.trainers.pacing import STEPS_BETWEEN_COUNTS, anneal_lengths, portions
@@ -80,7 +81,7 @@ class Tap:
         for array in self.state:
             array[:] = 0
 
-    def run(self, times: Doubles) -> int:
+    def run(self, times: Floats) -> int:
         """Take a step at each of these times of an anneal, stopping at zero errors. Returns the steps taken."""
         schedule = self.settings.schedule(times)
         schedule[:, kernel.RATE] /= self.coordinates.correlation

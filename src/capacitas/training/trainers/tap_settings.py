@@ -8,9 +8,9 @@ import numpy as np
 from capacitas.model.activations import Activation, activate
 from capacitas.model.machines import Machine
 from capacitas.model.rules import Majority, Product, Vote
+from capacitas.numerics.types import Floats
 from capacitas.training.kernels import tap as kernel
 from capacitas.training.kernels.tiles import Singles
-from capacitas.training.problem import Doubles
 
 # The weight of Σ ln w, which keeps positive weights off zero while the noise is high.
 _BARRIER = 0.2
@@ -35,7 +35,7 @@ class Settings:
     noise_cut: float = 0.0  # for a sum of activations, the share that is taken off the noise, and so off the gradient
     adapts: bool = False  # whether the rate is in units of 1 / the largest curvature, and not of 1 / patterns
 
-    def schedule(self, t: Doubles) -> Singles:
+    def schedule(self, t: Floats) -> Singles:
         """The kernel's settings at times t from 0 to 1."""
         first_noise, last_noise = self.noise
         excess = (first_noise - last_noise) * (1 - t) ** self.cooling_power

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from capacitas.numerics.types import Floats
 from capacitas.training.kernels.lanes import FOLDED, LANES
 from capacitas.training.kernels.tiles import Tiles, aligned_zeros
-from capacitas.training.problem import Doubles
 from capacitas.training.trainers.pacing import portions
 from capacitas.training.whitening import Coordinates
 
@@ -44,8 +44,8 @@ def restart(coordinates: Coordinates, tiles: Tiles) -> None:
 
 
 def anneal_once(
-    coordinates: Coordinates, tiles: Tiles, length: int, run: Callable[[Doubles], int], channel_cost: int = 0
-) -> Doubles:
+    coordinates: Coordinates, tiles: Tiles, length: int, run: Callable[[Floats], int], channel_cost: int = 0
+) -> Floats:
     """From random weights, call `run(times)`, which returns the steps it took. Gives the best weights seen."""
     restart(coordinates, tiles)
     for times in portions(coordinates, length, channel_cost):

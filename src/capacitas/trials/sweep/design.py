@@ -8,7 +8,7 @@ import numpy as np
 from capacitas.model.machines import Machine
 from capacitas.model.patterns import pattern_count
 from capacitas.model.rules import BalancedSum, Product, Vote
-from capacitas.numerics.quadrature import Floats
+from capacitas.numerics.types import Floats
 from capacitas.trials.planner import Planner, Size
 from capacitas.trials.prior import Prior
 from capacitas.trials.trial import Settings
