@@ -19,7 +19,7 @@ from capacitas.data.inputs import are_whole, is_index, names_samples
 from capacitas.data.limits import check_shape
 from capacitas.data.pairing import Names, links_between, matched
 from capacitas.data.request import WHITESPACE, Request
-from capacitas.data.table.dialect import Table, filled_width
+from capacitas.data.table.dialect import TextRows, filled_width
 from capacitas.data.variables import Variable, find_variable, listing
 from capacitas.errors import BadInputError
 
@@ -37,7 +37,7 @@ def labels_in_file(wanted: str, grid: Grid, others: Sequence[int], variables: Se
         return None
     origin, patterns = f"the file {wanted}", len(grid.samples or grid.rows)
     with opened(name, Request()) as (found, _):
-        if isinstance(found, Table):
+        if isinstance(found, TextRows):
             values, theirs = _in_columns(*_columns(found, part, patterns), part)
         elif isinstance(found, Grid):
             values, theirs = _in_columns(found.columns, found.written, part)
@@ -56,7 +56,7 @@ def labels_in_file(wanted: str, grid: Grid, others: Sequence[int], variables: Se
             if all(our.is_input for our, _ in links):
                 doubt = f"also names the samples in the file {name}"
                 grid.doubtful |= {our.column: doubt for our, _ in links if our.column is not None}
-        elif len(values) == patterns + 1 and isinstance(found, Table):
+        elif len(values) == patterns + 1 and isinstance(found, TextRows):
             raise BadInputError(
                 f"it has one row more than there are patterns; if {shown(values[0])} is a header, remove it"
             )
@@ -122,14 +122,14 @@ def _one_hot(columns: dict[int, NDArray[Any]]) -> dict[int, NDArray[Any]]:
     return flags if is_one_hot else {}
 
 
-def _columns(table: Table, part: str, patterns: int) -> tuple[Columns, Callable[[int], NDArray[Any]]]:
+def _columns(table: TextRows, part: str, patterns: int) -> tuple[Columns, Callable[[int], NDArray[Any]]]:
     """The columns of a table that, unlike one of patterns, may have no numbers to show where its header ends."""
     rows = _rows(table, part)
     if len(rows) <= bool(part):
         raise BadInputError("it has no rows of labels")
     # With no numbers to show it, only their repeats tell "s1 go" and "s2 go" from labels of two words.
     if max(map(len, rows)) == 1 and " " in rows[-1][0]:
-        split = _rows(Table(table.lines.items(), WHITESPACE), part)
+        split = _rows(TextRows(table.lines.items(), WHITESPACE), part)
         names, labels = ({cells[at] for cells in split[1:]} for at in (0, -1))
         if len(names) == len(split) - 1 >= 2 * len(labels) and len(set(map(len, split[1:]))) == 1:
             rows = split
@@ -155,7 +155,7 @@ def _columns(table: Table, part: str, patterns: int) -> tuple[Columns, Callable[
     return numbered, cells.__getitem__
 
 
-def _rows(table: Table, part: str) -> list[list[str]]:
+def _rows(table: TextRows, part: str) -> list[list[str]]:
     """The rows but for comments, from the header that has the name `part`, which may be a comment or under a title."""
     rows = [cells for _, cells in table.rows()]
     is_name = not part.strip().isdecimal() and folded(part) not in ("", "first", "last")

@@ -9,7 +9,7 @@ from capacitas.data.assemble import assemble
 from capacitas.data.dataset import Dataset
 from capacitas.data.formats.readers import opened
 from capacitas.data.request import Column, Request
-from capacitas.data.table.dialect import Table
+from capacitas.data.table.dialect import TextRows
 from capacitas.data.variables import grid_of_variables
 from capacitas.errors import BadInputError
 from capacitas.files import PathLike
@@ -124,7 +124,7 @@ def read_patterns(
     # The readers warn of styles and extensions that they pass over, none of which bears on the numbers.
     with warnings.catch_warnings(action="ignore"), opened(source, request) as (found, notes):
         variables = found if isinstance(found, list) else []
-        if isinstance(found, Table):
+        if isinstance(found, TextRows):
             from capacitas.data.table.body import grid_of_table
 
             found = grid_of_table(found, request)

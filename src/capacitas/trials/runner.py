@@ -6,7 +6,7 @@ from itertools import islice
 from capacitas.progress import Meter
 from capacitas.trials.statistics import Tally
 from capacitas.trials.store import Store
-from capacitas.trials.trial import Job, Point, Result
+from capacitas.trials.trial import Attempt, Job, Point
 from capacitas.trials.workers import Workers
 
 _JOB_SECONDS, _LARGEST_JOB = 0.1, 500
@@ -48,7 +48,7 @@ class Runner:
         seconds = self._seconds.get((point.settings.trainer, point.inputs), _JOB_SECONDS)
         return max(min(round(_JOB_SECONDS / seconds), _LARGEST_JOB, left // (4 * max(self._workers.slots, 1))), 1)
 
-    def _record(self, job: Job, results: list[Result]) -> None:
+    def _record(self, job: Job, results: list[Attempt]) -> None:
         self._store.add(job.point, results)
         # The slowest trial sets the size, since one that fails takes far longer than one that succeeds.
         key, slowest = (job.point.settings.trainer, job.point.inputs), max(result.seconds for result in results)

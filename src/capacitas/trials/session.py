@@ -1,6 +1,8 @@
 """Choosing a run's workers, and holding them and its store open."""
 
 import multiprocessing
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -14,7 +16,6 @@ from capacitas.model.patterns import Draw
 from capacitas.progress import showing
 from capacitas.trials.cluster import DaskWorkers
 from capacitas.trials.store import Store, for_writing
-from capacitas.trials.termination import unwinding_on_sigterm
 from capacitas.trials.workers import LocalWorkers, Workers
 
 MAX_WORKERS = 1024
@@ -54,7 +55,7 @@ def checked_workers(
 def session(workers: int | None, scheduler: object, store: PathLike | None) -> Iterator[tuple[Store, Workers]]:
     """The store, and a scheduler's workers or that many local ones: by default one for each core that may be used."""
     with (
-        unwinding_on_sigterm(),
+        _unwinding_on_sigterm(),
         showing(None),
         closing(_local(workers) if scheduler is None else DaskWorkers(scheduler)) as pool,
         for_writing(store) as opened,
@@ -69,3 +70,30 @@ def _local(workers: int | None) -> Workers:
         # Python lets a daemonic process start no others.
         workers = 1 if multiprocessing.current_process().daemon else cpu_count()
     return Workers() if workers == 1 else LocalWorkers(workers)
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """Let the block close its store and its workers before a batch system's SIGTERM ends the process.
+
+    A program that handles or ignores the signal itself is left alone.
+    """
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    is_received = False
+
+    def unwind(number: int, _: object) -> None:
+        nonlocal is_received
+        # It often comes twice, to the process and to its group, and the second must not cut the closing short.
+        if not is_received:
+            is_received = True
+            raise SystemExit(128 + number)
+
+    try:
+        signal.signal(signal.SIGTERM, unwind)
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if is_received:
+            signal.raise_signal(signal.SIGTERM)

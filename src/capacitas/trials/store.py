@@ -11,7 +11,7 @@ from typing import Any
 from capacitas.errors import BadInputError, RunError
 from capacitas.files import PathLike, require_access, writable_path
 from capacitas.trials.statistics import Tally
-from capacitas.trials.trial import Point, Result, Settings
+from capacitas.trials.trial import Attempt, Point, Settings
 
 VERSION = 3
 _APPLICATION = int.from_bytes(b"cpct")
@@ -68,7 +68,7 @@ class Store:
         condition = _is_done(point.settings, with_weights)
         return int(self._select(f"SELECT count(*) {_AT_POINT}{condition}", point, instances)[0][0])
 
-    def add(self, point: Point, results: Sequence[Result]) -> None:
+    def add(self, point: Point, results: Sequence[Attempt]) -> None:
         """Record finished trials."""
         self._waiting += [(self._id(point.settings), point.inputs, point.patterns, *result) for result in results]
         self.commit_if_due()
@@ -98,7 +98,7 @@ class Store:
         """The releases that ran these instances."""
         return {version for (version,) in self._select(f"SELECT DISTINCT version {_AT_POINT}", point, instances)}
 
-    def everything(self) -> Iterator[tuple[Point, Result]]:
+    def everything(self) -> Iterator[tuple[Point, Attempt]]:
         """All trials in the order of their identity, a page at a time."""
         for number, text in self._connection.execute(
             "SELECT id, description FROM settings ORDER BY description"
@@ -109,7 +109,7 @@ class Store:
                 "ORDER BY inputs, patterns, instance LIMIT 256"
             )
             while rows := self._connection.execute(query, (number, *last)).fetchall():
-                yield from ((Point(settings, row[1], row[2]), Result(*row[3:])) for row in rows)
+                yield from ((Point(settings, row[1], row[2]), Attempt(*row[3:])) for row in rows)
                 last = rows[-1][1:4]
 
     def _select(self, query: str, point: Point, instances: range) -> list[Any]:

@@ -100,7 +100,7 @@ class Job(NamedTuple):
     keep_weights: bool
 
 
-class Result(NamedTuple):
+class Attempt(NamedTuple):
     """How one trial ended. Kept `weights` come with the `digest` of their instance."""
 
     instance: int
@@ -116,7 +116,7 @@ class Result(NamedTuple):
 class Source(Protocol):
     """Trials that need more than their identity. A worker is sent one once, not with every job."""
 
-    def run(self, job: Job) -> list[Result]:
+    def run(self, job: Job) -> list[Attempt]:
         """Draw and train each instance."""
 
 
@@ -126,22 +126,22 @@ class RandomInstances:
 
     draw: Draw | None = None
 
-    def run(self, job: Job) -> list[Result]:
+    def run(self, job: Job) -> list[Attempt]:
         """Draw and train each instance."""
         with one_blas_thread():
             return [self._trial(job, number) for number in job.instances]
 
-    def _trial(self, job: Job, number: int) -> Result:
+    def _trial(self, job: Job, number: int) -> Attempt:
         settings, inputs, patterns = job.point
         X, y = settings.instance(inputs, patterns, number, self.draw)
         seed = settings.seed_of(inputs, patterns, number)
         trainer, steps, give_up = settings.trainer, settings.max_steps, settings.gives_up
         fit = train(settings.machine, X, y, seed=seed, trainer=trainer, max_steps=steps, explain=False, give_up=give_up)
         kept = (digest((X, y)), packed(fit.network)) if job.keep_weights and fit.errors == 0 else (None, None)
-        return Result(number, fit.outcome.value, fit.errors, fit.steps, fit.seconds, __version__, *kept)
+        return Attempt(number, fit.outcome.value, fit.errors, fit.steps, fit.seconds, __version__, *kept)
 
 
-def run_job(job: Job, source: Source | None = None) -> list[Result]:
+def run_job(job: Job, source: Source | None = None) -> list[Attempt]:
     """Draw and train each instance, from `source` or else at random."""
     return (source or RandomInstances()).run(job)
 

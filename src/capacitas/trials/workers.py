@@ -15,14 +15,14 @@ import cloudpickle
 
 from capacitas.errors import RunError
 from capacitas.trials.mapped import Mapped
-from capacitas.trials.trial import Job, Result, Source, run_job
+from capacitas.trials.trial import Attempt, Job, Source, run_job
 
 MOST_DEATHS = 5
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
-Done = Callable[[Job, list[Result]], None]
+Done = Callable[[Job, list[Attempt]], None]
 # A job ends in its results, or in the number of workers that died under it.
-Ending = list[Result] | int
+Ending = list[Attempt] | int
 
 
 class Workers:
@@ -133,7 +133,7 @@ class LocalWorkers(Pool):
 _local_source: Callable[[], Source] | None = None
 
 
-def _run_locally(sent: bytes) -> list[Result]:
+def _run_locally(sent: bytes) -> list[Attempt]:
     # Loaded here, since a failure within loky's own unpickling would look like the worker's death.
     try:
         job, source = pickle.loads(sent), None if _local_source is None else _local_source()

@@ -12,12 +12,12 @@ from capacitas.data.formats.file_types import type_of
 from capacitas.data.formats.source import Source
 from capacitas.data.grid import Grid
 from capacitas.data.request import Request
-from capacitas.data.table.dialect import Table
+from capacitas.data.table.dialect import TextRows
 from capacitas.data.variables import Variable
 from capacitas.errors import BadInputError
 from capacitas.text import printable
 
-Contents = Table | Grid | list[Variable]
+Contents = TextRows | Grid | list[Variable]
 _ARRAY_OPTIONS = "orientation flatten manifolds axes"
 # Readers are imported when they are needed. Beside each stand the options that only some types take.
 _READERS = {

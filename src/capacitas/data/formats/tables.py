@@ -10,7 +10,7 @@ from capacitas.checks import shown
 from capacitas.data.cells import folded, looks_numeric
 from capacitas.data.formats.source import Source
 from capacitas.data.limits import check_bytes, check_shape, shape_text
-from capacitas.data.table.dialect import Table, table_of
+from capacitas.data.table.dialect import TextRows, table_of
 from capacitas.errors import BadInputError
 from capacitas.text import abridged
 
@@ -18,14 +18,14 @@ _LAST_ROW = 2**20
 _UNCOMPUTED = "Formulas that were never computed have no saved values; recalculate the workbook and save it."
 
 
-def text(source: Source) -> Table:
+def text(source: Source) -> TextRows:
     """The rows after those that the user skips."""
     table = table_of(source.lines, source.request)
     source.lines.clear()  # So that each line is freed once it is parsed.
     return table
 
 
-def xlsx(source: Source) -> Table:
+def xlsx(source: Source) -> TextRows:
     """The only sheet with numbers, or the one that the user names."""
     from openpyxl import load_workbook
 
@@ -55,7 +55,7 @@ def xlsx(source: Source) -> Table:
     widths = list(accumulate(map(len, rows), max, initial=0))[1:]
     padded = (row + [None] * (width - len(row)) for row, width in zip(rows, widths, strict=True))
     cells = ([_text(value, request.decimal or ".") for value in row] for row in padded)
-    return Table.of_cells(islice(enumerate(cells, 1), request.skip_rows, None))
+    return TextRows.of_cells(islice(enumerate(cells, 1), request.skip_rows, None))
 
 
 def _chosen(book: Any, wanted: str | None) -> Any:

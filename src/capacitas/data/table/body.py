@@ -16,7 +16,7 @@ from capacitas.data.columns import Columns
 from capacitas.data.grid import Grid
 from capacitas.data.limits import check_columns, check_shape
 from capacitas.data.request import Request
-from capacitas.data.table.dialect import Table, filled_width
+from capacitas.data.table.dialect import TextRows, filled_width
 from capacitas.data.table.header import COMMENT, Layout
 from capacitas.data.table.totals import MOST_TOTALS, count_totals, statistic_named
 from capacitas.errors import BadInputError
@@ -27,7 +27,7 @@ if np.lib.NumpyVersion(pd.__version__) < "3.1.0":
     _OPTIONS["float_precision"] = "round_trip"  # Or the last digit may be wrong.
 
 
-def grid_of_table(table: Table, request: Request) -> Grid:
+def grid_of_table(table: TextRows, request: Request) -> Grid:
     """Find the patterns in the table, and read them."""
     # Semicolons come from countries where 1.234 may be over a thousand.
     point_is_usual, notes, places = table.delimiter != ";", [], None
@@ -67,7 +67,7 @@ def grid_of_table(table: Table, request: Request) -> Grid:
     return grid
 
 
-def _pattern_rows(table: Table, layout: Layout, columns: Columns) -> Iterator[int]:
+def _pattern_rows(table: TextRows, layout: Layout, columns: Columns) -> Iterator[int]:
     first = layout.header.number if layout.header else layout.start
     # Files that were joined repeat their header.
     headings = [table.lines[number] for number in range(first, layout.start) if number in table.lines]
@@ -84,7 +84,7 @@ def _pattern_rows(table: Table, layout: Layout, columns: Columns) -> Iterator[in
 
 
 def _parsed(
-    table: Table, rows: list[int], width: int, notation: Notation, roles: set[int]
+    table: TextRows, rows: list[int], width: int, notation: Notation, roles: set[int]
 ) -> tuple[NDArray[np.float64], dict[int, NDArray[Any]]]:
     """Take the rows out of the table: their numbers and, by column, the labels and the cells that a float loses."""
     numbers, texts = np.empty((len(rows), width)), defaultdict[int, NDArray[Any]](lambda: np.zeros(len(rows), object))

@@ -25,7 +25,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-class Table:
+class TextRows:
     """The `lines` that are not blank, by their numbers in the file. One that a quoted cell carries on is whole."""
 
     def __init__(self, lines: Iterable[tuple[int, str]], delimiter: str = ",") -> None:
@@ -33,7 +33,7 @@ class Table:
         self.lines, self.delimiter = {number: line for number, line in lines if line.strip(blank)}, delimiter
 
     @classmethod
-    def of_cells(cls, rows: Iterable[tuple[int, Iterable[str]]]) -> "Table":
+    def of_cells(cls, rows: Iterable[tuple[int, Iterable[str]]]) -> "TextRows":
         """The table of cells that are split already."""
         return cls((number, _joined(cells, ",")) for number, cells in rows)
 
@@ -52,7 +52,7 @@ class Table:
         widest = max(line.count(self.delimiter) for line in islice(self.lines.values(), 200))
         return list(islice(self.rows(), min(max(50_000 // (widest + 1), 12), 200)))
 
-    def turned(self) -> tuple["Table", list[int]]:
+    def turned(self) -> tuple["TextRows", list[int]]:
         """The table with its columns as rows, and which rows those run through: all but titles and comments."""
         packed: dict[int, Any] = {}
         width, comment = 0, Row(0, [])
@@ -75,18 +75,18 @@ class Table:
                 check_shape("its table", (len(packed) + 1, width))
                 packed[number] = np.array(cells, dtype=np.dtypes.StringDType())
         columns = ([cells[at] if at < len(cells) else "" for cells in packed.values()] for at in range(width))
-        return Table.of_cells(enumerate(columns, 1)), list(packed)
+        return TextRows.of_cells(enumerate(columns, 1)), list(packed)
 
 
-def table_of(lines: list[str], request: Request) -> Table:
+def table_of(lines: list[str], request: Request) -> TextRows:
     """The table in the lines of a text file."""
     _refuse_octave_variables(lines[request.skip_rows :])
     delimiter = request.delimiter or _likeliest_delimiter(opening(lines[request.skip_rows :]))
     if delimiter == WHITESPACE:
         lines = [line.replace("\t", " ").strip() for line in lines]
-    table = Table(_whole_lines(lines, request.skip_rows, delimiter), delimiter)
+    table = TextRows(_whole_lines(lines, request.skip_rows, delimiter), delimiter)
     # pandas splits only at a character of one byte.
-    return table if delimiter.isascii() else Table.of_cells(table.rows())
+    return table if delimiter.isascii() else TextRows.of_cells(table.rows())
 
 
 def opening(lines: list[str]) -> list[str]:

@@ -22,7 +22,7 @@ from capacitas.training.driver import train_to_rounding
 from capacitas.training.exact.separability import Rigour
 from capacitas.training.fit import Outcome
 from capacitas.training.problem import Budget
-from capacitas.trials.trial import Job, Point, Result, one_blas_thread
+from capacitas.trials.trial import Attempt, Job, Point, one_blas_thread
 from capacitas.version import __version__
 
 BEST_TRAINER = "best"
@@ -76,14 +76,14 @@ class Draws:
         weights = inputs * machine.weights_per_input
         return drawing + 2 * point.settings.max_steps * rows * (weights + 30 * machine.hidden + machine.hidden**2)
 
-    def run(self, job: Job) -> list[Result]:
+    def run(self, job: Job) -> list[Attempt]:
         """Draw and train each instance."""
         # A linear verdict is a fact about the instance, so the order in which threads add cannot change it.
         is_large = self.may_thread and self.cost(job.point) > _WORTH_THREADS
         with nullcontext() if is_large else one_blas_thread():
             return [self._trial(job.point, number) for number in job.instances]
 
-    def _trial(self, point: Point, number: int) -> Result:
+    def _trial(self, point: Point, number: int) -> Attempt:
         started, (settings, inputs, count) = time.perf_counter(), point
         machine, seed = settings.machine, settings.seed_of(inputs, count, number)
         if machine.hidden == 1 and machine.is_convex and settings.trainer == BEST_TRAINER:
@@ -99,7 +99,7 @@ class Draws:
             )
         if outcome == Outcome.IMPOSSIBLE and self.items.loses_differences and _kind(point) != Kind.GAUSSIAN_POINTS:
             outcome = Outcome.UNDECIDED
-        return Result(number, outcome.value, errors, steps, time.perf_counter() - started, __version__)
+        return Attempt(number, outcome.value, errors, steps, time.perf_counter() - started, __version__)
 
     def _linear_trial(self, point: Point, number: int) -> tuple[Outcome, int, int]:
         bias, budget = point.settings.machine.bias, Budget(point.settings.max_steps, None)

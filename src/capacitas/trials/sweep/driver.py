@@ -14,12 +14,19 @@ from capacitas.training.registry import TRAINERS, best_trainer, check_trainer
 from capacitas.trials.prior import Prior, prior_of
 from capacitas.trials.runner import Runner
 from capacitas.trials.session import checked_workers, session
-from capacitas.trials.sweep import design, own_patterns
+from capacitas.trials.sweep import design
 from capacitas.trials.sweep.results import Sweep
 from capacitas.trials.sweep.summary import Series, Tallies, proved_ceiling, summarise
-from capacitas.trials.trial import DEFAULT_STEPS, Point, RandomInstances, Settings
+from capacitas.trials.trial import DEFAULT_STEPS, Point, RandomInstances, Settings, digest
 
 MAX_SIZES, MAX_POINTS, MAX_INSTANCES = 100, 10_000, 10**9
+# So many equal instances in a row are taken to show that all are equal.
+_MOST_REPEATS = 20
+
+_NO_STORE = (
+    "a store cannot hold the trials of your own function: files hold no code, so it could neither draw them again "
+    "nor tell them from those of a changed function. Leave out store, and keep the Sweep in Python"
+)
 
 
 def sweep(
@@ -124,7 +131,7 @@ def sweep(
     draw, ensemble = ensemble if callable(ensemble) else None, ensemble_name(ensemble)
     coding = Coding.checked(coding_level, label_coding_level)
     if draw is not None and store is not None:
-        raise BadInputError(own_patterns.NO_STORE)
+        raise BadInputError(_NO_STORE)
     workers = checked_workers(workers, scheduler, store, machine, draw)
     bound = proved_ceiling(machine, ensemble, coding)
     prior = prior_of(machine, ensemble, coding)
@@ -140,7 +147,7 @@ def sweep(
             series[name, size] = Settings(machine, chosen, max_steps, ensemble, seed, coding)
         if draw is not None:
             patterns = most if grid else pattern_count(machine, size, prior.guess)
-            own_patterns.check_randomness(draw, Point(series[names[0], size], size, patterns))
+            _check_randomness(draw, Point(series[names[0], size], size, patterns))
     if instances is None:
         instances = design.default_instances(machine, sizes, max_steps, prior.limit)
     instances = whole_number("instances", instances, least=1, most=MAX_INSTANCES)
@@ -193,3 +200,26 @@ def _adaptive(runner: Runner, series: Series, prior: Prior, budget: int) -> Tall
             planner.record(tallies)
         spent += count
     return {Point(*key, size.items): tally for key, it in planners.items() for size, tally in it.tallies.items()}
+
+
+def _check_randomness(draw: Draw, point: Point) -> None:
+    """Refuse a function whose instances would not be independent draws, for which no interval would hold.
+
+    One with a generator of its own would be copied to every worker, and give each the same patterns.
+    """
+    settings, inputs, patterns = point
+
+    def fingerprint(instance: int) -> str:
+        return digest(settings.instance(inputs, patterns, instance, draw))
+
+    first = fingerprint(0)
+    if fingerprint(0) != first:
+        raise BadInputError(
+            f"the ensemble {settings.ensemble} gave two different instances for one seed; it must take all its "
+            "randomness from its first argument, rng, and not from np.random or a generator of its own"
+        )
+    if all(fingerprint(instance) == first for instance in range(1, _MOST_REPEATS)):
+        raise BadInputError(
+            f"the ensemble {settings.ensemble} gives the same patterns and labels for every seed; draw them with "
+            "its first argument, rng, or use train for a single instance"
+        )
