@@ -67,7 +67,9 @@ def test_every_form_gives_the_same_capacity(run):
     for manifolds in (np.moveaxis(PADDED, -1, 0), [PADDED[:, :, place] for place in range(4)], CELLS[None]):
         assert cp.measure(cp.Perceptron(), manifolds=manifolds, **options).per_weight == expected
     savemat("d.mat", {"tuning": PADDED})
-    found = json.loads(run("measure perceptron d.mat --manifolds --no-null --trials 40 --format json").out)
+    found = json.loads(run("measure perceptron d.mat --manifolds --no-null --trials 40 --format json").out)["results"][
+        0
+    ]
     assert (found["per_weight"], found["groups"], found["patterns"]) == (expected, 4, 14)
 
 

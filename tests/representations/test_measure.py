@@ -97,7 +97,7 @@ def test_opposite_classes_are_unresolved_at_the_other_end(run):
     assert (found.standing, found.per_weight, found.low, found.high, found.rank) == ("unresolved", 2, 2, math.inf, 1)
     assert "  over 2  " in str(found)
     np.save("pair.npy", gaussian(2, 30))
-    document = json.loads(run("measure perceptron pair.npy --center --trials 40 --format json").out)
+    document = json.loads(run("measure perceptron pair.npy --center --trials 40 --format json").out)["results"][0]
     assert (document["standing"], document["per_weight"], document["high"]) == ("unresolved", 2, None)
 
 

@@ -158,7 +158,7 @@ def test_dask_survives_a_killed_worker_and_reports_a_lost_scheduler(run, unbroke
         assert cp.measure(cp.Perceptron(), X, scheduler=client, **options) == measured
         np.savez("x.npz", X=X, kind=options["groups"])
         line = "measure perceptron x.npz --groups kind --trials 20 --format json --scheduler "
-        assert json.loads(run(line + cluster.scheduler_address).out)["null"] == measured.null
+        assert json.loads(run(line + cluster.scheduler_address).out)["results"][0]["null"] == measured.null
 
         line = f"sweep perceptron --inputs 24 --format json --scheduler {cluster.scheduler_address} --instances "
         (expected,) = cp.sweep(cp.Perceptron(), inputs=24, instances=20, workers=1).thresholds

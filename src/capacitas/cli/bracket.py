@@ -10,6 +10,7 @@ from capacitas.cli.options import Format, PlotFile, Seed, Store, Workers, parse_
 from capacitas.cli.output import Output
 from capacitas.cli.parsing import parse_counts
 from capacitas.progress import showing, tracked
+from capacitas.report import report_of
 
 _THOROUGH = "Spend minutes on each machine, for a higher floor, a larger network and a better prediction."
 
@@ -39,8 +40,6 @@ def bracket(
     output.refuse_overwriting(store, "--store")
     given = {"thorough": thorough, "seed": parse_seed(seed), "store": store, **parse_counts(workers=workers)}
 
-    from capacitas.report.bracket import report
-
     with showing(True):
         found = output.until_interrupted(cp.bracket(it, **given) for it in tracked(machines, "widths"))
-    output.write(report(*found), found, unfinished=[f"K = {it.width}" for it in machines[len(found) :]])
+    output.write(report_of(found), unfinished=[f"K = {it.width}" for it in machines[len(found) :]])

@@ -9,6 +9,7 @@ from capacitas.cli.output import Output
 from capacitas.cli.parsing import parse_reals
 from capacitas.errors import BadInputError, NotApplicableError
 from capacitas.progress import showing, tracked
+from capacitas.report import report_of
 
 _WIDTHS = "The number of hidden units, or inf for the limit of many. Without --load it may be a list, such as 3,5,7,21."
 _LOADS = (
@@ -56,18 +57,16 @@ def curve(
     machine, loads = flags.one(), parse_reals("--load", load)
     output = Output(output_format, plot)
 
-    from capacitas.report.curve import report
     from capacitas.theory.curves.curve import tracer_of
 
     with showing(True):
         tracer = tracer_of(machine, loads, equations)
         solutions = output.until_interrupted(tracer.solutions())
     found = tracer.curve(solutions)
-    output.write(report(found), found, unfinished=[f"load {it:.12g}" for it in tracer.loads[len(solutions) :]])
+    output.write(report_of(found), unfinished=[f"load {it:.12g}" for it in tracer.loads[len(solutions) :]])
 
 
 def _phase_diagram(flags: MachineFlags, output: Output) -> None:
-    from capacitas.report.phase_diagram import report
     from capacitas.theory.curves.phase_diagram import PhaseDiagram, boundaries_of, checked_machines
 
     try:
@@ -77,4 +76,4 @@ def _phase_diagram(flags: MachineFlags, output: Output) -> None:
     with showing(True):
         widths = output.until_interrupted(map(boundaries_of, tracked(machines, "widths")))
     found = PhaseDiagram(tuple(widths))
-    output.write(report(found), found, unfinished=[f"K = {it.width}" for it in machines[len(widths) :]])
+    output.write(report_of(found), unfinished=[f"K = {it.width}" for it in machines[len(widths) :]])

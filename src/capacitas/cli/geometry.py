@@ -10,6 +10,7 @@ from capacitas.cli.options import Format, PlotFile, Seed, flag, parse_seed
 from capacitas.cli.output import Output
 from capacitas.cli.parsing import LARGEST_COUNT, parse_counts, parse_list, parse_positive, parse_real
 from capacitas.cli.reading import Files, GroupsColumn, Reading, refuse_overwriting
+from capacitas.report import report_of
 
 _FILES = (
     "The files of patterns, one for each layer. FILE:VARIABLE names one array of a file. Several make one table and "
@@ -72,11 +73,9 @@ def geometry(
     given["rounding"] = None if rounding is None else parse_positive("--rounding", rounding)
     given["samples"] = None if samples is None else parse_list("--samples", samples, most=LARGEST_COUNT)
 
-    from capacitas.report.geometry import files_report
     from capacitas.representations.geometry.cone import LABELLINGS
 
     given["labelling"] = one_of("labelling", labelling, LABELLINGS)
     layers = Files(files, reading, label=label, groups=groups, as_layer=True)
     done = layers.results(output, lambda dataset: cp.geometry(dataset.patterns, dataset.groups, **given))
-    figure = cp.Geometries({name: found for name, found, _ in done})
-    layers.write(output, files_report(done, per_class=per_class, are_several=len(files) > 1), figure)
+    layers.write(output, report_of(done, named=len(files) > 1, per_class=per_class))

@@ -11,6 +11,7 @@ from capacitas.cli.options import Format, PlotFile, TrialFlags, flag
 from capacitas.cli.output import Output
 from capacitas.cli.parsing import parse_counts, parse_positive
 from capacitas.cli.reading import Files, GroupsColumn, Reading, refuse_overwriting
+from capacitas.report import report_of
 
 _FILES = "The files of patterns. FILE:VARIABLE names one array of a file. Several make one table, in their order."
 _METHODS = (
@@ -76,12 +77,10 @@ def measure(
     given |= {"center": center, "null": not no_null, "trainer": trainer, "method": method}
     given["rounding"] = None if rounding is None else parse_positive("--rounding", rounding)
 
-    from capacitas.report.measurement import files_report
     from capacitas.representations.measure.scope import require_measurable
 
     require_measurable(machine)
     data = Files(files, reading, label=label, groups=groups)
     done = data.results(output, lambda dataset: cp.measure(machine, dataset.patterns, groups=dataset.groups, **given))
     remarks = [_UNUSED_LABELS] if label is not None and groups is None else []
-    report = files_report(done, remarks, are_several=len(files) > 1)
-    data.write(output, report, {name: found for name, found, _ in done})
+    data.write(output, report_of(done, named=len(files) > 1, remarks=remarks))

@@ -45,8 +45,8 @@ class Output:
             self._is_interrupted = True
         return done
 
-    def write(self, report: Report, plotted: object = None, *, unfinished: Sequence[str] = ()) -> None:
-        """Print the report, then draw what is `plotted`. If one of the two fails, that does not cost the other."""
+    def write(self, report: Report, *, unfinished: Sequence[str] = ()) -> None:
+        """Print the report, then draw its figure. If one of the two fails, that does not cost the other."""
         if self._is_interrupted:
             if report.records:
                 self._print(report.marked_incomplete(unfinished) if unfinished else report)
@@ -60,7 +60,7 @@ class Output:
             if self.plot:
                 from capacitas.report.plots.figure import save_plot
 
-                save_plot(self.plot, plotted)
+                save_plot(self.plot, report.plotted)
 
     def _print(self, report: Report) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors in ("strict", "surrogateescape"):

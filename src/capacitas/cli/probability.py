@@ -10,6 +10,7 @@ from capacitas.cli.options import Format, PlotFile, flag
 from capacitas.cli.output import Output
 from capacitas.cli.parsing import parse_list, parse_names, parse_whole
 from capacitas.progress import showing, tracked
+from capacitas.report import report_of
 
 _PATTERNS = "The numbers of patterns: 900, or 800,900, or 600:1200:50 (first:last:step)."
 _METHOD = (
@@ -38,7 +39,6 @@ def probability(
     machine, output = flags.one(), Output(output_format, plot)
 
     from capacitas.model.machines import MAX_INPUTS
-    from capacitas.report.probability import report
     from capacitas.theory.finite.probability import FORMULAS, MAX_PATTERNS, objection
 
     n = machine.checked_inputs(parse_whole("--inputs", inputs, most=MAX_INPUTS))
@@ -53,4 +53,4 @@ def probability(
             with suppress(cp.NotApplicableError):
                 if method is None and (best := cp.probability(machine, inputs=n, patterns=m)).inherited_from:
                     results.append(best)
-    output.write(report(*results, skipped=skipped), results)
+    output.write(report_of([*results, *skipped]))

@@ -139,15 +139,15 @@ class Files:
         self._sources = {name: file_and_reading(name, reading) for name in names}
         self._label, self._groups, self._as_layer = label, groups, as_layer
         self._unfinished = list(names)
-        self._readings: dict[str, list[str]] = {}
+        self._readings: dict[str, tuple[Record, list[str]]] = {}
         self._failure: BadInputError | None = None
 
-    def results(self, output: Output, work: Callable[["Dataset"], Found]) -> list[tuple[str, Found, Record]]:
-        """Each file's name, result and `Dataset.record()`, up to a bad file or an interrupt."""
+    def results(self, output: Output, work: Callable[["Dataset"], Found]) -> dict[str, Found]:
+        """Each file's result by its name, up to a bad file or an interrupt."""
         with showing(True):
-            return output.until_interrupted(self._each(work))
+            return dict(output.until_interrupted(self._each(work)))
 
-    def _each(self, work: Callable[["Dataset"], Found]) -> Iterator[tuple[str, Found, Record]]:
+    def _each(self, work: Callable[["Dataset"], Found]) -> Iterator[tuple[str, Found]]:
         names = list(self._sources)
         for name in tracked(names, "files") if len(names) > 1 else names:
             try:
@@ -160,16 +160,16 @@ class Files:
                     raise
                 self._failure = BadInputError(printable(f"{name} and the files after it were not measured: {bad}"))
                 return
-            self._readings[name] = dataset.assumptions()
+            self._readings[name] = record, dataset.assumptions()
             del dataset
             if self._as_layer:
                 del record["columns"]  # A layer may have millions.
             self._unfinished.remove(name)
-            yield name, found, record
+            yield name, found
 
-    def write(self, output: Output, report: Report, plotted: object) -> None:
+    def write(self, output: Output, report: Report) -> None:
         """Write the results, and then raise the error of any bad file."""
         unfinished = [] if self._failure else self._unfinished
-        output.write(report.with_readings(self._readings), plotted, unfinished=unfinished)
+        output.write(report.with_files(self._readings), unfinished=unfinished)
         if self._failure:
             raise self._failure

@@ -6,6 +6,7 @@ import capacitas as cp
 from capacitas.cli.options import Format, StoreToRead
 from capacitas.cli.output import Output
 from capacitas.progress import working
+from capacitas.report import report_of
 
 
 def recheck(store: StoreToRead, output_format: Format = "table") -> None:
@@ -21,10 +22,8 @@ def recheck(store: StoreToRead, output_format: Format = "table") -> None:
     """
     output = Output(output_format, None)
 
-    from capacitas.report.store import report
-
     with working("rechecking"):
         found = cp.recheck(store)
-    output.write(report(found))
+    output.write(report_of(found))
     if found.refuted or found.unreproducible or found.without_weights:
         raise typer.Exit(1)

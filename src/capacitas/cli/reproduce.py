@@ -12,6 +12,7 @@ from capacitas.cli.output import Output
 from capacitas.errors import BadInputError
 from capacitas.files import writable_path, write_whole
 from capacitas.progress import showing
+from capacitas.report import report_of
 
 _NAME = "The paper: stojnic, xko for Xiong, Kwon and Oh, or all."
 _THOROUGH = "Train on larger sizes and more instances, and draw finer curves."
@@ -36,13 +37,13 @@ def reproduce(
     output = Output(output_format, None)
 
     from capacitas.papers.driver import PAPERS
-    from capacitas.report.reproduction import markdown, report
+    from capacitas.report.reproduction import markdown
 
     one_of("paper", name, [*PAPERS, "all"])
     path = None if out is None else _report_path(out)
     with showing(True):
         found = cp.reproduce(name, thorough=thorough)
-    output.write(report(found))
+    output.write(report_of(found))
     if path:
         from capacitas.report.plots.figure import save_plot
 

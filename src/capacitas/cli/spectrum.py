@@ -10,6 +10,7 @@ from capacitas.cli.options import Format, PlotFile, flag
 from capacitas.cli.output import Output
 from capacitas.cli.parsing import parse_positive, parse_reals
 from capacitas.progress import showing
+from capacitas.report import report_of
 
 _POWERS = "The powers of the cells' volumes, each from 0 to 10. Default: eleven values from 0 to 3."
 
@@ -35,8 +36,6 @@ def spectrum(
     at_load, powers = parse_positive("--load", load), None if r is None else parse_reals("--r", r)
     output = Output(output_format, plot)
 
-    from capacitas.report.spectrum import report
-
     with showing(True):
         found = cp.spectrum(machine, at_load, r=powers)
-    output.write(report(found), found)
+    output.write(report_of(found))

@@ -10,6 +10,7 @@ from capacitas.cli.options import CodingFlags, Ensemble, Format, PlotFile, Trial
 from capacitas.cli.output import Output
 from capacitas.cli.parsing import LARGEST_COUNT, parse_counts, parse_list, parse_names, parse_reals
 from capacitas.progress import showing
+from capacitas.report import report_of
 
 _LOADS = (
     "The numbers of patterns per weight, such as 2.8:3.2:0.05 (first:last:step). Default: chosen around the transition."
@@ -57,8 +58,6 @@ def sweep(
     given["trainer"] = None if trainer is None else parse_names(trainer)
     given["coding_level"], given["label_coding_level"] = coding.parsed()
 
-    from capacitas.report.sweep import report
-
     with showing(True):
         found = cp.sweep(machine, ensemble=ensemble, keep_weights=keep_weights, **given)
-    output.write(report(found), found)
+    output.write(report_of(found))

@@ -1,6 +1,5 @@
 """`capacitas theory`."""
 
-from dataclasses import replace
 from itertools import groupby
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from capacitas.cli.options import CodingFlags, Format, PlotFile, flag
 from capacitas.cli.output import Output
 from capacitas.cli.parsing import parse_names, parse_whole
 from capacitas.progress import showing, tracked
+from capacitas.report import report_of
 
 _METHODS = (
     "The methods to run, from gardner, counting, rdt, lifted-rdt, weighted-rdt, pivotal, chaining, descent, "
@@ -48,7 +48,6 @@ def theory(
     """
     machines, output = flags.several(), Output(output_format, plot)
 
-    from capacitas.report.capacity import report
     from capacitas.theory.driver import MAX_DIGITS, Request
 
     methods = None if method is None else parse_names(method)
@@ -58,6 +57,4 @@ def theory(
         answers = output.until_interrupted(it for each in tracked(machines, "widths") for it in request.answers(each))
     surveys = [request.survey(each, list(own)) for each, own in groupby(answers, lambda it: it.machine)]
     asked = [f"{it.id} at K = {each.width}" for each in machines for it in request.methods]
-    if explain:
-        surveys = [replace(it, _shows_all=True) for it in surveys]
-    output.write(report(*surveys, explain=explain), surveys, unfinished=asked[len(answers) :])
+    output.write(report_of(surveys, explain=explain), unfinished=asked[len(answers) :])

@@ -14,6 +14,7 @@ from capacitas.cli.reading import LabelColumn, Reading, read_file, refuse_overwr
 from capacitas.errors import BadInputError, RunError
 from capacitas.files import writable_path
 from capacitas.progress import working
+from capacitas.report import report_of
 
 _TRAINERS = (
     "The training algorithm: tap, annealed-least-action, least-action, gradient, exact, tap-and-exact, reinforced, "
@@ -72,7 +73,6 @@ def train(
         refuse_overwriting([file, label], save=save)
 
     from capacitas.model.patterns import Coding
-    from capacitas.report.fit import file_report, random_report
     from capacitas.training.driver import MAX_STEPS, takes_sparse
 
     levels, chosen_seed = Coding.checked(*coding.parsed()), parse_seed(seed)
@@ -93,12 +93,10 @@ def train(
                 label_coding_level=levels.labels,
             )
             fit = cp.train(machine, X, y, **options)
-            report = random_report(fit, chosen_seed, ensemble, levels)
+            report = report_of(fit, seed=chosen_seed, ensemble=ensemble, coding=levels)
         else:
             fit = cp.train(machine, dataset.patterns, dataset.signs(positive), explain=True, **options)
-            report = file_report(fit, chosen_seed, dataset, positive).with_readings(
-                {dataset.source: dataset.assumptions()}
-            )
+            report = report_of(fit, seed=chosen_seed, dataset=dataset, positive=positive)
     try:
         output.write(report)
     finally:

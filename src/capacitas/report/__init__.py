@@ -5,12 +5,13 @@ adds the records that a command writes as JSON and CSV. Those are its data frame
 Without either, the frame is one row of the result's fields.
 """
 
+from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from capacitas.report.bibtex import bibtex_of as bibtex_of
-from capacitas.report.formats import flat_rows
+from capacitas.report.formats import Report, flat_rows
 from capacitas.report.notebook import record_from_fields
 from capacitas.report.notebook import repr_of as repr_of
 from capacitas.report.table import Table
@@ -35,10 +36,19 @@ _MODULES = {
     "RandomDual": "random_dual",
     "Recheck": "store",
     "Reproduction": "reproduction",
+    "Skipped": "probability",
     "Spectrum": "spectrum",
     "Survey": "capacity",
     "Sweep": "sweep",
 }
+
+
+def report_of(found: Any, **options: Any) -> Report:
+    """The report of a result, of a list of results of one kind, or of a dictionary of them by name."""
+    each = found if isinstance(found, list) else [found]
+    first = next(iter(found.values())) if isinstance(found, dict) else each[0]
+    report = _module_of(first).report(*each, **options)
+    return report if report.plotted is not None else replace(report, plotted=found)
 
 
 def tables_of(result: object, **options: bool) -> list[Table]:
@@ -53,7 +63,7 @@ def frame_of(result: object) -> "DataFrame":
     module = _module_of(result)
     if hasattr(module, "frame"):
         return module.frame(result)
-    if hasattr(module, "report"):
+    if hasattr(module, "report") and type(result).__name__ not in ("Fit", "Measurement"):
         report = module.report(result)
         return DataFrame(flat_rows(report.columns, report.records), columns=list(report.columns))
     record = record_from_fields(result)

@@ -48,7 +48,9 @@ def report(*found: Capacity | Survey, explain: bool = False) -> Report:
     skipped = [entry for survey in surveys for entry in survey.skipped]
     document = {"results": records, "skipped": list(map(skipped_record, skipped))}
     columns = (*_FIRST, "enclosure_low", "enclosure_high", *_LAST)
-    return Report(_tables(surveys, explain, "--explain"), records, columns, document, skipped_footnotes(skipped))
+    plotted = [replace(it, _shows_all=True) for it in surveys] if explain else surveys
+    shown = _tables(surveys, explain, "--explain")
+    return Report(shown, records, columns, document, skipped_footnotes(skipped), plotted)
 
 
 def capacity_record(result: Capacity, is_tightest: bool | None) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """The result of `train`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from capacitas.checks import shown
 from capacitas.model.patterns import Coding
@@ -41,7 +41,14 @@ def tables(fit: Fit) -> list[Table]:
     return [Table(f"Training the {fit.machine.described}", header, [[list(map(str, row))]], footnotes)]
 
 
-def random_report(fit: Fit, seed: int, ensemble: str, coding: Coding) -> Report:
+def report(fit: Fit, *, dataset: "Dataset | None" = None, **origin: Any) -> Report:
+    """The report for random patterns, or for a file's."""
+    if dataset is None:
+        return _random_report(fit, **origin)
+    return _file_report(fit, dataset=dataset, **origin).with_readings({dataset.source: dataset.assumptions()})
+
+
+def _random_report(fit: Fit, seed: int, ensemble: str, coding: Coding) -> Report:
     """The report for patterns from `random_patterns`."""
     levels = dict(zip(CODING, coding, strict=True))
     record = record_of(
@@ -51,7 +58,7 @@ def random_report(fit: Fit, seed: int, ensemble: str, coding: Coding) -> Report:
     return Report(tables(replace(fit, notes=(*fit.notes, drawn))), [record], (*_FIRST, *_LAST), record)
 
 
-def file_report(fit: Fit, seed: int, dataset: "Dataset", positive: str | None) -> Report:
+def _file_report(fit: Fit, seed: int, dataset: "Dataset", positive: str | None) -> Report:
     """The report for a file's patterns, which are called by their numbers in the file."""
     chosen = dataset.positive_label(positive)
     rows = tuple(dataset.rows[list(fit.conflicting)].tolist())

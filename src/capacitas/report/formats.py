@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from capacitas.report.bibtex import bibtex_of
 from capacitas.report.table import Table
@@ -30,6 +31,7 @@ class Report:
     columns: Sequence[str]
     document: Record
     remarks: Sequence[str] = ()
+    plotted: object = None
 
     def written(self, output_format: str) -> str:
         """The text in one of the `FORMATS`."""
@@ -40,6 +42,12 @@ class Report:
         if output_format == "csv":
             return "\n".join(csv_lines(self.columns, self.records))
         return "\n\n".join(it.latex() if output_format == "latex" else it.text() for it in self.tables)
+
+    def with_files(self, files: Mapping[str, tuple[Record, Sequence[str]]]) -> "Report":
+        """With each file's `Dataset.record()` and `Dataset.assumptions()` beside its result."""
+        results = cast(list[Record], self.document["results"])
+        document = {"results": [{**it, "data": files[str(it["file"])][0]} for it in results]}
+        return replace(self.with_readings({name: it for name, (_, it) in files.items()}), document=document)
 
     def with_readings(self, readings: Mapping[str, Sequence[str]]) -> "Report":
         """With what was left out of each file or assumed of it, beside its result. JSON has that under `data`."""

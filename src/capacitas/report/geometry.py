@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING
 
-from capacitas.report.formats import Record, Report
+from capacitas.report.formats import Report
 from capacitas.report.table import Table
 from capacitas.report.words import owned_notes
 from capacitas.representations.geometry.notes import mean_field_holds
@@ -22,13 +22,12 @@ _SETTINGS = ("patterns", "inputs", "center", "decorrelate", "bias", "margin", "l
 _LEADING = (*QUANTITIES, "standing")
 
 
-def files_report(analysed: Sequence[tuple[str, Geometry, Record]], *, per_class: bool, are_several: bool) -> Report:
-    """The report for each file's name, geometry and record of how it was read. `are_several` counts those asked for."""
-    layers = {file: found for file, found, _ in analysed}
-    document = {"results": [{"file": file, **_record(found), "data": data} for file, found, data in analysed]}
+def report(layers: Mapping[str, Geometry], *, named: bool = True, per_class: bool = False) -> Report:
+    """The report for geometries by their files' names, which the tables show if they are `named`."""
+    document = {"results": [{"file": file, **_record(found)} for file, found in layers.items()]}
     rows = [{"file": file, **row} for file, found in layers.items() for row in _csv_rows(found, per_class)]
-    named = layers if are_several else {"": analysed[0][1]}
-    shown = [*tables(named), _class_table(named)] if per_class else tables(named)
+    titled = layers if named else {"": next(iter(layers.values()))}
+    shown = [*tables(titled), _class_table(titled)] if per_class else tables(titled)
     remarks = owned_notes({file: found.notes for file, found in layers.items()})
     return Report(shown, rows, list(dict.fromkeys(name for row in rows for name in row)), document, remarks)
 

@@ -1,10 +1,10 @@
 """The results of `measure`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from capacitas.report.formats import Record, Report
+from capacitas.report.formats import Report
 from capacitas.report.records import OPTIONS, RULE, record_of
 from capacitas.report.table import Table
 from capacitas.report.thresholds import interval_cells, meanings_of
@@ -19,19 +19,14 @@ _FIELDS = (
 )
 
 
-def files_report(
-    measured: Sequence[tuple[str, Measurement, Record]], remarks: Sequence[str], *, are_several: bool
-) -> Report:
-    """The report for each file's name, measurement and `Dataset.record()`. `are_several` counts those asked for."""
-    names = (*_FIELDS, "points", "data", *OPTIONS, *RULE)
+def report(measured: Mapping[str, Measurement], *, named: bool = True, remarks: Sequence[str] = ()) -> Report:
+    """The report for measurements by their files' names, which the table shows if they are `named`."""
     records = [
-        record_of(names, found, file=file, points=list(map(asdict, found.points)), data=data)
-        for file, found, data in measured
+        record_of((*_FIELDS, "points", *OPTIONS, *RULE), found, file=file, points=list(map(asdict, found.points)))
+        for file, found in measured.items()
     ]
-    files, measurements, _ = zip(*measured, strict=True)
-    table = _table(measurements, files if are_several else (), remarks)
-    document = {"results": records} if are_several else records[0] | {"results": records}
-    return Report([table], records, (*_FIELDS, *OPTIONS, *RULE), document, remarks)
+    table = _table(list(measured.values()), list(measured) if named else (), remarks)
+    return Report([table], records, (*_FIELDS, *OPTIONS, *RULE), {"results": records}, remarks)
 
 
 def tables(found: Measurement) -> list[Table]:

@@ -1,7 +1,6 @@
 """The results of `probability`."""
 
 import math
-from collections.abc import Sequence
 from itertools import groupby
 
 from capacitas.references import cited_as
@@ -25,8 +24,10 @@ _KEY = (
 )
 
 
-def report(*results: Probability, skipped: Sequence[Skipped] = ()) -> Report:
+def report(*found: Probability | Skipped) -> Report:
     """The report for one machine, with a group of rows for each size."""
+    results = [it for it in found if isinstance(it, Probability)]
+    skipped = [it for it in found if isinstance(it, Skipped)]
     reasons = skipped_footnotes(skipped)
     table = Table(
         f"Probability that the {(results or skipped)[0].machine.described} can store random patterns",
@@ -38,7 +39,7 @@ def report(*results: Probability, skipped: Sequence[Skipped] = ()) -> Report:
         record_of(_COLUMNS, it, inherited_from=it.inherited_from and it.inherited_from.described) for it in results
     ]
     document = {"results": records, "skipped": list(map(skipped_record, skipped))}
-    return Report([table], records, _COLUMNS, document, reasons)
+    return Report([table], records, _COLUMNS, document, reasons, results)
 
 
 def tables(found: Probability) -> list[Table]:

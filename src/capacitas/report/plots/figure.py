@@ -15,7 +15,7 @@ from capacitas.report.plots.measurements import plot_measurement, plot_measureme
 from capacitas.report.plots.phase_diagram import plot_phase_diagram
 from capacitas.report.plots.sweeps import plot_both
 from capacitas.report.plots.theory import plot_capacity, plot_probability
-from capacitas.representations.geometry.results import Geometries
+from capacitas.representations.geometry.results import Geometry
 from capacitas.theory.curves.phase_diagram import PhaseDiagram
 from capacitas.theory.curves.results import Curve
 from capacitas.theory.curves.spectrum import Spectrum
@@ -35,7 +35,7 @@ def save_plot(path: Path, content: Any) -> None:
             plot_phase_diagram(content, ax=figure.add_subplot())
         case Spectrum():
             plot_spectrum(content, ax=figure.add_subplot())
-        case Geometries():
+        case Mapping() if isinstance(next(iter(content.values())), Geometry):
             plot_geometry(content, figure=figure)
         case Mapping() if len(content) == 1:
             plot_measurement(*content.values(), ax=figure.add_subplot())
