@@ -12,9 +12,10 @@ from matplotlib.figure import Figure
 from scipy import optimize, sparse, stats
 
 import capacitas as cp
+from capacitas.patterns.scaling import unit_rows
 from capacitas.representations.geometry import active_set, decorrelation, layers
 from capacitas.representations.geometry.active_set import Vectors, project
-from capacitas.representations.geometry.cone import Cone, Task, labels_of, unit_rows
+from capacitas.representations.geometry.cone import Cone, Task, labels_of
 from capacitas.representations.geometry.mean_field import mean_field
 from capacitas.representations.measure.crossing import crossing
 from capacitas.representations.measure.search import _labelled

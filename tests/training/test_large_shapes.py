@@ -10,7 +10,8 @@ from sklearn.datasets import dump_svmlight_file
 import capacitas as cp
 from capacitas.data import limits
 from capacitas.model import arrays, memory
-from capacitas.training.exact import gordan, nearest_point, separability, signed, widest_margin
+from capacitas.patterns import products
+from capacitas.training.exact import gordan, nearest_point, separability, widest_margin
 
 
 @pytest.fixture(autouse=True)
@@ -18,7 +19,7 @@ def everything_counts_as_large(monkeypatch):
     for module, name in (
         (arrays, "LEAST_SPARSE"),
         (limits, "LEAST_SPARSE"),
-        (signed, "_MOST_COPIED"),
+        (products, "_MOST_COPIED"),
         (separability, "_LEAST_SPANNED"),
         (widest_margin, "_LEAST_SPANNED"),
     ):

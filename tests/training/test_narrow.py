@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from capacitas.patterns.products import narrow_rows
+from capacitas.patterns.view import UnitInputs
 from capacitas.training.exact import separability
-from capacitas.training.exact.narrow import narrow_rows
-from capacitas.training.problem import Budget, UnitInputs
+from capacitas.training.problem import Budget
 
 
 @pytest.mark.parametrize("kind", [np.float32, np.int8])

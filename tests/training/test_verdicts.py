@@ -11,10 +11,11 @@ import pytest
 
 import capacitas as cp
 from capacitas.numerics.rational import gordan_alternative
+from capacitas.patterns.view import UnitInputs
 from capacitas.training.driver import train_to_rounding
 from capacitas.training.exact import basis, conflicts, proofs, separability
 from capacitas.training.exact.rounding import surely_stored
-from capacitas.training.problem import Budget, UnitInputs
+from capacitas.training.problem import Budget
 
 WITH_BIAS = cp.Perceptron(bias=True)
 TIMES, EARLY = np.array([[0], [3], [5], [10], [14], [20]]), np.array([-1, -1, -1, 1, 1, 1])

@@ -9,9 +9,10 @@ import numpy as np
 
 from capacitas.model.arrays import is_sparse
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.view import unit_inputs
 from capacitas.training.best import Best
 from capacitas.training.exact.contradictions import Contradiction
-from capacitas.training.problem import Problem, unit_inputs
+from capacitas.training.problem import Problem
 from capacitas.training.registry import Trainer, trainer_named
 
 _ANNEALS = 3

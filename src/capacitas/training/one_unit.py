@@ -10,8 +10,9 @@ from scipy.special import expit, log_expit
 
 from capacitas.model import memory
 from capacitas.numerics.types import Floats
-from capacitas.training.exact.signed import SignedRows
-from capacitas.training.problem import Budget, Problem, UnitInputs
+from capacitas.patterns.products import SignedRows
+from capacitas.patterns.view import UnitInputs
+from capacitas.training.problem import Budget, Problem
 
 # The weights of ½‖w‖² beside the summed loss: the reciprocals of scikit-learn's C.
 _PENALTIES = (100, 1, 0.01)

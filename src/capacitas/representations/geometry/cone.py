@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.scaling import unit_rows
 from capacitas.progress import tracked
 from capacitas.representations.geometry.active_set import (
     TOLERANCE,
@@ -55,12 +56,6 @@ def class_means(points: Floats, owners: Indices) -> Floats:
     """One row a class."""
     shares = 1 / np.bincount(owners)[owners]
     return np.asarray(sparse.csr_array((shares, (owners, np.arange(len(owners))))) @ points)
-
-
-def unit_rows(rows: Floats, least: float = 0.0) -> Floats:
-    """Each row over its length, or zero if that is no more than `least`."""
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    return rows / np.where(lengths > least, lengths, np.inf)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import linalg, optimize
 
 from capacitas.numerics.types import Floats, Indices
-from capacitas.representations.geometry.cone import class_means, unit_rows
+from capacitas.patterns.scaling import unit_rows
+from capacitas.representations.geometry.cone import class_means
 
 # A centre is swallowed if it keeps less than this share of what the median centre keeps of its length,
 _LEAST_KEPT = 0.05

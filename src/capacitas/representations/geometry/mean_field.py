@@ -9,9 +9,10 @@ from scipy import linalg, optimize
 
 from capacitas.errors import ConvergenceError
 from capacitas.numerics.types import Floats
+from capacitas.patterns.scaling import unit_rows
 from capacitas.progress import tracked
 from capacitas.representations.geometry.active_set import Vectors, project
-from capacitas.representations.geometry.cone import MAX_DRAWS, unit_rows
+from capacitas.representations.geometry.cone import MAX_DRAWS
 from capacitas.representations.geometry.results import MeanField
 from capacitas.representations.geometry.sampling import around, reciprocal
 

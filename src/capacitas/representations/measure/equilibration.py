@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from capacitas.numerics.types import Floats
-from capacitas.training.problem import UnitInputs, reciprocal_powers_of_two
+from capacitas.patterns.scaling import reciprocal_powers_of_two
+from capacitas.patterns.view import UnitInputs
 
 _MOST_SWEEPS = 20
 # In powers of two. Scales are kept where a product of two cannot overflow.

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from capacitas.model.arrays import row_chunks
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.view import UnitInputs
 from capacitas.training.exact import gordan, separability
 from capacitas.training.exact.gordan import Answer
 from capacitas.training.exact.separability import Rigour
 from capacitas.training.fit import Outcome
-from capacitas.training.problem import Budget, UnitInputs
+from capacitas.training.problem import Budget
 
 # With more patterns an input than this, a working set of them is quicker than all at once.
 _FEW_PATTERNS = 8

@@ -9,10 +9,10 @@ from scipy import linalg
 
 from capacitas.model.arrays import row_chunks
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.view import UnitInputs
 from capacitas.representations.measure.equilibration import Scales, equilibrated
 from capacitas.representations.measure.floor import Floor, fades, floor_of
 from capacitas.representations.measure.rounding import FINEST_ERROR
-from capacitas.training.problem import UnitInputs
 
 # What float64 arithmetic leaves of a direction that is not there.
 _NOTHING = 1e-14

@@ -9,10 +9,11 @@ from scipy.optimize import brentq
 
 from capacitas.errors import BadInputError
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.scaling import reciprocal_powers_of_two
+from capacitas.patterns.view import UnitInputs
 from capacitas.representations.measure.equilibration import equilibrated, row_maxima
 from capacitas.representations.measure.rank import Directions, directions, triangle
 from capacitas.representations.measure.rounding import FINEST_ERROR, without_offsets
-from capacitas.training.problem import UnitInputs, reciprocal_powers_of_two
 
 # All in powers of two. A projection adds up inputs, so in float64 their scales can lie only so far apart. The range
 # that is allowed shrinks as the data's own condition number uses up the total.

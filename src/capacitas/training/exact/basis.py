@@ -14,9 +14,10 @@ from scipy import linalg
 
 from capacitas.model.arrays import row_chunks
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.scaling import reciprocal_powers_of_two
 from capacitas.training.exact import gordan, proofs
 from capacitas.training.exact.gordan import Answer
-from capacitas.training.problem import Budget, reciprocal_powers_of_two
+from capacitas.training.problem import Budget
 
 # A column is weak if its sine to the span of the strong ones is below this.
 _WEAK = 1e-3

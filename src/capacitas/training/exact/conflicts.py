@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capacitas.numerics.types import Floats
+from capacitas.patterns.view import UnitInputs
 from capacitas.training.exact import proofs
 from capacitas.training.exact.basis import well_conditioned
 from capacitas.training.kernels import conflicts as kernel
-from capacitas.training.problem import Problem, UnitInputs
+from capacitas.training.problem import Problem
 
 Literals = NDArray[np.int16]
 

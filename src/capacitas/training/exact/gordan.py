@@ -15,10 +15,10 @@ from scipy import linalg
 
 from capacitas.model.arrays import row_chunks
 from capacitas.numerics.types import Floats
+from capacitas.patterns.span import whitening
 from capacitas.training.exact.interior_point import CentralPath, Factorise, Solve, cholesky
 from capacitas.training.exact.rounding import sure_fields
 from capacitas.training.problem import Budget
-from capacitas.training.whitening import whitening
 
 # A certificate is accepted if it is exact for data whose entries differ by this much, relatively.
 BACKWARD_ERROR = 2e-14
@@ -40,7 +40,7 @@ class Answer:
 def decide(A: Floats, budget: Budget, *, rowwise: bool = False) -> Answer:
     """Decide whether the rows of A, whose entries are at most about 1, lie in an open half-space.
 
-    With `rowwise`, the backward error of an entry is relative to its row and not to itself. A may be `NarrowRows`.
+    With `rowwise`, the backward error of an entry is relative to its row and not to itself. A may be `Pieces`.
     """
     answer = Answer(np.zeros(A.shape[1]))
     for factorise, most_steps in _solvers(A):

@@ -11,8 +11,9 @@ import numpy as np
 from scipy import linalg
 
 from capacitas.numerics.types import Floats, Indices
-from capacitas.training.exact.signed import SignedRows
-from capacitas.training.problem import Budget, UnitInputs
+from capacitas.patterns.products import SignedRows
+from capacitas.patterns.view import UnitInputs
+from capacitas.training.problem import Budget
 
 Classes = list[slice] | list[Indices]
 

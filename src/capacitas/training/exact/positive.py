@@ -9,10 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from capacitas.numerics.types import Floats
+from capacitas.patterns.view import UnitInputs
 from capacitas.training.exact import separability
 from capacitas.training.exact.gordan import Answer
 from capacitas.training.exact.rounding import count_sure
-from capacitas.training.problem import Budget, UnitInputs
+from capacitas.training.problem import Budget
 
 
 class WithAxes:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import linalg
 
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.view import UnitInputs
 from capacitas.training.exact.rounding import UNDERFLOW, proves_certificate, radius
-from capacitas.training.problem import UnitInputs
 
 _SPARE_BITS = 6
 

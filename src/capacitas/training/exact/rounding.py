@@ -18,7 +18,8 @@ from capacitas.model.machines import Machine, Perceptron
 from capacitas.model.network import Network
 from capacitas.model.rules import BalancedSum
 from capacitas.numerics.types import Floats, Indices
-from capacitas.training.problem import Problem, UnitInputs, unit_inputs
+from capacitas.patterns.view import UnitInputs, unit_inputs
+from capacitas.training.problem import Problem
 
 _EPSILON = 2.0**-53
 UNDERFLOW = 2.0**-1000

@@ -7,6 +7,9 @@ import numpy as np
 
 from capacitas.model.rules import Product, Quorum
 from capacitas.numerics.types import Floats
+from capacitas.patterns.scaling import unit_rows
+from capacitas.patterns.span import whitening
+from capacitas.patterns.view import UnitInputs
 from capacitas.training.certificates import SINGULAR_ADVICE, GaveUp, Impossible, Refutation
 from capacitas.training.exact import separability
 from capacitas.training.exact.basis import well_conditioned
@@ -15,8 +18,7 @@ from capacitas.training.exact.positive import WithAxes
 from capacitas.training.exact.sign_patterns import prime_implicants
 from capacitas.training.kernels import search as kernel
 from capacitas.training.kernels.feasibility import ASSIGNED, TOLERANCE, WEIGHTS
-from capacitas.training.problem import Problem, UnitInputs
-from capacitas.training.whitening import whitening, with_length
+from capacitas.training.problem import Problem
 
 NODES_PER_STEP = 100
 MAX_CERTIFICATE_BYTES = 2**29
@@ -149,9 +151,9 @@ def _whitened(view: UnitInputs, magnified: bool) -> tuple[Floats, Floats]:
     """The transform that makes the balanced rows uncorrelated, and the rows after it, at length 1."""
     rows = view.centred.balanced_rows(slice(None))[0]
     better = well_conditioned(rows) if magnified else None
-    rows = with_length(rows if better is None else better, 1)
+    rows = unit_rows(rows if better is None else better)
     transform = whitening(lambda: [rows], (len(rows), rows.shape[1]), TOLERANCE)
-    return transform, with_length(rows @ transform, 1)
+    return transform, unit_rows(rows @ transform)
 
 
 def _start(problem: Problem, units: _Units) -> kernel.Search:

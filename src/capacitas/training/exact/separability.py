@@ -8,12 +8,14 @@ import numpy as np
 
 from capacitas.model.arrays import row_chunks
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.products import SignedRows, narrow_rows
+from capacitas.patterns.scaling import reciprocal_powers_of_two
+from capacitas.patterns.span import Span
+from capacitas.patterns.view import UnitInputs
 from capacitas.training.exact import basis, gordan, nearest_point, proofs
 from capacitas.training.exact.gordan import Answer
-from capacitas.training.exact.narrow import narrow_rows
 from capacitas.training.exact.rounding import surely_stored
-from capacitas.training.exact.signed import SignedRows, Span
-from capacitas.training.problem import Budget, UnitInputs, reciprocal_powers_of_two
+from capacitas.training.problem import Budget
 
 _NEGLIGIBLE = 1e-13
 _LEAST_NARROWED = 10**6
@@ -146,7 +148,8 @@ def _in_their_span(view: UnitInputs, labels: Floats, which: Indices, budget: Bud
         return Answer(np.zeros(view.shape[1]))
     scales = view.centred.column_scales
     with np.errstate(all="ignore"):
-        span = Span(SignedRows(view.centred, labels[which], scales, which))
+        rows = SignedRows(view.centred, labels[which], scales, which)
+        span = Span(rows.gram())
         if span.rank == len(which):
             budget.spend()
             rough = Answer(span.equal_fields(), separates=True)
@@ -154,8 +157,8 @@ def _in_their_span(view: UnitInputs, labels: Floats, which: Indices, budget: Bud
             rough = gordan.decide(span.directions(), budget, rowwise=True)
         else:
             return None
-        weights = view.uncentred(span.weights(rough.weights) * scales)
-        del span
+        weights = view.uncentred(span.shares(rough.weights) @ rows * scales)
+        del span, rows
         if rough.separates and _sure(view, labels, which, weights).all():
             return Answer(weights, separates=True)
     if rough.certificate is None or len(support := np.flatnonzero(rough.certificate)) == len(which):

@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 from capacitas.model import memory
 from capacitas.numerics import rational
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.view import UnitInputs
 from capacitas.training.exact import gordan, proofs
 from capacitas.training.exact.gordan import Answer
 from capacitas.training.exact.rounding import surely_stored
-from capacitas.training.problem import Budget, UnitInputs
+from capacitas.training.problem import Budget
 
 # The largest rank and number of entries, by default and for a patient caller. Exact entries grow with the rank.
 EXACT_LIMITS = (200, 250_000), (500, 10**6)

@@ -16,13 +16,16 @@ import numpy as np
 
 from capacitas.model.fields import lengths
 from capacitas.numerics.types import Floats
+from capacitas.patterns.products import SignedRows
+from capacitas.patterns.scaling import reciprocal_powers_of_two
+from capacitas.patterns.span import Span
+from capacitas.patterns.view import UnitInputs
 from capacitas.training.exact import nearest_point, positive, separability
 from capacitas.training.exact.gordan import Answer
 from capacitas.training.exact.interior_point import CentralPath, Solve, cholesky
 from capacitas.training.exact.nearest_point import Bracket, Classes, bracket
 from capacitas.training.exact.rounding import count_sure, proves_short
-from capacitas.training.exact.signed import SignedRows, Span
-from capacitas.training.problem import Budget, UnitInputs, reciprocal_powers_of_two
+from capacitas.training.problem import Budget
 
 _MOST_STEPS = 100
 _FEWEST_ITERATIONS = 25
@@ -80,12 +83,12 @@ class MarginProblem:
                 yield nearest_point.pivot(rows, self._classes(self.labels), self._scaled_margin, found, budget), False
         if not budget.allows():
             return
-        if has_span and (span := Span(rows)).rank:
+        if has_span and (span := Span(rows.gram())).rank:
             A = span.directions() * span.lengths[:, None]
             found = self._by_gradients(A, _FEWEST_ITERATIONS, budget)
             if found.is_open(self._scaled_margin) or (few and found.low <= self._scaled_margin):
                 found = self._by_newton(A, self.labels, budget, few, 0.0) or found
-            yield found._replace(weights=span.weights(found.weights)), True
+            yield found._replace(weights=span.shares(found.weights) @ rows), True
         elif not has_span:
             yield self._by_working_sets(rows, found, budget, few), True
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from capacitas.model.memory import TooLargeError
 from capacitas.numerics.types import Floats
+from capacitas.patterns.view import UnitInputs, unit_inputs
 from capacitas.training.certificates import SINGULAR_ADVICE, GaveUp, Impossible, from_gordan
-from capacitas.training.problem import Problem, UnitInputs, unit_inputs
+from capacitas.training.problem import Problem
 from capacitas.training.registry import TRAINERS, Findings
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from capacitas.numerics.types import Floats
+from capacitas.training.coordinates import Whitened
 from capacitas.training.kernels import gradient as kernel
 from capacitas.training.kernels.lanes import LANES
 from capacitas.training.kernels.tiles import aligned_zeros
@@ -11,7 +12,6 @@ from capacitas.training.registry import Findings
 from capacitas.training.trainers.least_action import quorums
 from capacitas.training.trainers.pacing import anneal_lengths
 from capacitas.training.trainers.tiling import anneal_once, tiled
-from capacitas.training.whitening import Whitened
 
 
 def descend(problem: Problem) -> Findings:

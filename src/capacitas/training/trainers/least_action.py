@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from capacitas.model.rules import Quorum
+from capacitas.training.coordinates import Whitened
 from capacitas.training.kernels.least_action import Epochs, run_epochs
 from capacitas.training.kernels.tiles import Integers
 from capacitas.training.problem import Problem
 from capacitas.training.registry import Findings
 from capacitas.training.trainers.pacing import anneal_lengths, portions
-from capacitas.training.whitening import Whitened
 
 
 def annealed(problem: Problem) -> Findings:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from capacitas.numerics.types import Floats
+from capacitas.training.coordinates import Coordinates
 from capacitas.training.problem import Budget
-from capacitas.training.whitening import Coordinates
 
 # Multiplications in a call: some milliseconds, so that deadlines are kept and Python's share is negligible.
 _WORK_PER_CALL = 10**8

@@ -13,10 +13,11 @@ from scipy.optimize import minimize
 from capacitas.model.activations import activate
 from capacitas.model.rules import BalancedSum
 from capacitas.numerics.types import Floats
+from capacitas.patterns.scaling import unit_rows
 from capacitas.training.certificates import GaveUp
+from capacitas.training.coordinates import PrincipalAxes
 from capacitas.training.problem import Problem
 from capacitas.training.registry import Findings
-from capacitas.training.stacked import PrincipalAxes, dot, normalised
 from capacitas.training.trainers.pacing import anneal_lengths
 
 _STEPS = 6000
@@ -48,7 +49,7 @@ class _Descent:
         weights, self._stretch = axes.random_weights(), np.sqrt(axes.preconditioner)
         self._spreads = axes.spreads(weights)
         start = np.divide(weights, self._stretch, out=np.zeros_like(weights), where=self._stretch > 0)
-        self._point = np.column_stack([normalised(start), np.zeros(len(start))]).ravel()
+        self._point = np.column_stack([unit_rows(start), np.zeros(len(start))]).ravel()
         self._fewest, self._best = len(self._problem.labels), (weights, np.zeros_like(self._spreads))
         outputs = self._signs @ self._values(axes.fields(weights))
         self._scale = float(np.sqrt(np.mean(outputs * outputs))) or 1.0
@@ -83,7 +84,7 @@ class _Descent:
             raise _OverError
         units = point.reshape(len(self._signs), -1)
         raw, offsets = units[:, :-1] * self._stretch, units[:, -1:] * self._spreads
-        lengths = np.sqrt(dot(raw, raw))
+        lengths = np.linalg.norm(raw, axis=1, keepdims=True)
         weights = raw / lengths
         fields = axes.fields(weights) + offsets
         if not np.isfinite(fields).all():
@@ -98,6 +99,6 @@ class _Descent:
         coefficients = np.zeros_like(fields)
         coefficients[:, short] = slopes / margin * np.outer(self._signs, (shortfalls * problem.labels)[short])
         sums = axes.sums(coefficients)
-        along = (sums - weights * dot(sums, weights)) / lengths * self._stretch
+        along = (sums - weights * (sums * weights).sum(axis=1, keepdims=True)) / lengths * self._stretch
         shifts = coefficients.sum(axis=1, keepdims=True) * self._spreads * problem.machine.bias
         return shortfalls @ shortfalls / 2, -np.column_stack([along, shifts]).ravel()

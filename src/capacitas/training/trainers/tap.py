@@ -10,6 +10,7 @@ from capacitas.training.channels import compiled_channel
 from capacitas.training.channels.arrays import any_sum
 from capacitas.training.channels.sums import Sums
 from capacitas.training.channels.supplied import Supplied
+from capacitas.training.coordinates import Preconditioned, Whitened
 from capacitas.training.kernels import tap as kernel
 from capacitas.training.kernels.channel import ROWS, specialised
 from capacitas.training.kernels.lanes import LANES
@@ -17,12 +18,10 @@ from capacitas.training.kernels.priors import Prior
 from capacitas.training.kernels.tiles import Singles, aligned_zeros
 from capacitas.training.problem import Problem
 from capacitas.training.registry import Findings
-from capacitas.training.stacked import Preconditioned
 from capacitas.training.trainers.pacing import STEPS_BETWEEN_COUNTS, anneal_lengths, portions
 from capacitas.training.trainers.patience import LOOKS, Patience, is_fitted
 from capacitas.training.trainers.tap_settings import settings_for
 from capacitas.training.trainers.tiling import anneal_once, restart, tiled
-from capacitas.training.whitening import Whitened
 
 
 def anneal(problem: Problem) -> Findings:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from capacitas.numerics.types import Floats
+from capacitas.training.coordinates import Coordinates
 from capacitas.training.kernels.lanes import FOLDED, LANES
 from capacitas.training.kernels.tiles import Tiles, aligned_zeros
 from capacitas.training.trainers.pacing import portions
-from capacitas.training.whitening import Coordinates
 
 
 def tiled(coordinates: Coordinates) -> Tiles:

@@ -1,10 +1,12 @@
-"""The patterns of all units in one float32 array, in coordinates that keep the length of the weights.
+"""The coordinates in which trainers see the patterns.
 
-Whitening would change that length, and with it what a margin or an activation means. It would also mix the weights,
-and so lose their signs.
+Whitening changes no labelling that a unit can give, and makes training blind to the scales, offsets and dependences
+of the inputs. But it changes the length of the weights, and with it what a margin or an activation means. It also
+mixes the weights, and so loses their signs. The other coordinates keep both.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,9 +14,13 @@ import numpy as np
 from capacitas.model.arrays import row_chunks
 from capacitas.model.fields import lengths
 from capacitas.numerics.types import Floats
-from capacitas.training.problem import Problem, UnitInputs, reciprocal_powers_of_two
-from capacitas.training.whitening import Coordinates, with_length
+from capacitas.patterns.scaling import reciprocal_powers_of_two, unit_rows
+from capacitas.patterns.span import whitening
+from capacitas.patterns.view import UnitInputs
+from capacitas.training.problem import Problem
 
+# A weaker direction would magnify float64 rounding to float32's, and so to the margins that trainers reach.
+_WEAKEST_DIRECTION = 1e-11
 # Where lengths matter, a weak direction moves at most 1 / this times as fast as a typical one.
 _FLOOR = 0.1
 # The biases of all units act on the same input, so their joint curvature is high, and their steps must be shorter.
@@ -23,14 +29,78 @@ _POWER_ITERATIONS = 12
 _HOMOGENEOUS = ("sign", "relu", "quadratic", "linear")
 
 
-def dot(left: Floats, right: Floats) -> Floats:
-    """The product of each pair of rows, as a column."""
-    return (left * right).sum(axis=1, keepdims=True)
+class Coordinates(ABC):
+    """A problem in coordinates where each unit's inputs have variances near 1. All the weights are one flat array."""
+
+    unit = 1.0
+    """The field, for weights of length 1, that these coordinates call 1."""
+    metric = np.empty(0)
+    """Each weight's factor in the squared length of its unit's original weights, where that length matters."""
+    correlation = 1.0
+    """The largest eigenvalue of the inputs' covariance, over that of independent inputs."""
+
+    def __init__(self, problem: Problem, view_ranks: list[int]) -> None:
+        self.problem, self.view_ranks = problem, view_ranks
+        self.ranks = [view_ranks[problem.view_of(unit)] for unit in range(problem.machine.hidden)]
+
+    @abstractmethod
+    def chunks(self) -> Iterator[tuple[slice, slice, Floats]]:
+        """(patterns, columns, values), covering the table in which the views stand side by side."""
+
+    @abstractmethod
+    def restore(self, flat: np.ndarray) -> Floats:
+        """These weights as assembled weights on the original inputs."""
+
+    def table(self, precision: type[np.floating]) -> np.ndarray:
+        """That table, whole."""
+        table = np.empty((len(self.problem.labels), sum(self.view_ranks)), dtype=precision)
+        for patterns, columns, values in self.chunks():
+            table[patterns, columns] = values
+        return table
+
+    def weight_edges(self) -> np.ndarray:
+        """Where each unit's weights begin, and where the last ends."""
+        return np.cumsum([0, *self.ranks], dtype=np.int64)
+
+    def first_columns(self) -> np.ndarray:
+        """Where each unit's inputs begin in the table."""
+        return self.weight_edges()[:-1] * self.problem.machine.is_tree
+
+    def random_weights(self) -> Floats:
+        """A random unit vector for each unit."""
+        return np.concatenate([unit_rows(self.problem.rng.standard_normal((1, n)))[0] for n in self.ranks])
 
 
-def normalised(weights: Floats) -> Floats:
-    """Each row at length 1."""
-    return weights / np.sqrt(dot(weights, weights))
+class Whitened(Coordinates):
+    """Uncorrelated inputs, and rows of length √rank. The weights must be free in sign and in length."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._views = [view.centred for view in problem.views]
+        self._transforms = [self._transform(view) for view in self._views]
+        super().__init__(problem, [transform.shape[1] for transform in self._transforms])
+
+    @staticmethod
+    def _transform(view: UnitInputs) -> Floats:
+        def chunks() -> Iterator[Floats]:
+            return (unit_rows(view.balanced_rows(rows)[0]) for rows in view.chunks())
+
+        return whitening(chunks, view.shape, _WEAKEST_DIRECTION)
+
+    def chunks(self) -> Iterator[tuple[slice, slice, Floats]]:
+        start = 0
+        for view, transform, rank in zip(self._views, self._transforms, self.view_ranks, strict=True):
+            for rows in view.chunks():
+                values = unit_rows(view.balanced_rows(rows)[0] @ transform) * math.sqrt(rank)
+                yield rows, slice(start, start + rank), values
+            start += rank
+
+    def restore(self, flat: np.ndarray) -> Floats:
+        units = []
+        for unit, own in enumerate(np.split(flat.astype(np.float64), self.weight_edges()[1:-1])):
+            view = self.problem.view_of(unit)
+            centred = self._transforms[view] @ own * self._views[view].column_scales
+            units.append(self.problem.views[view].uncentred(centred))
+        return self.problem.assemble(units)
 
 
 def _scales(problem: Problem) -> tuple[float, Floats]:
@@ -44,9 +114,9 @@ def _scales(problem: Problem) -> tuple[float, Floats]:
 
 
 class Stacked:
-    """Each view's patterns, scaled to near 1 and perhaps less their mean. Narrower views are padded with zeros.
+    """Each view's patterns in float32, scaled to near 1 and perhaps less their mean.
 
-    Arrays of weights are (hidden, width), and arrays of fields are (hidden, patterns).
+    Narrower views are padded with zeros. Arrays of weights are (hidden, width), and arrays of fields are (hidden, patterns).
     """
 
     def __init__(self, problem: Problem, *, centred: bool) -> None:
@@ -122,17 +192,17 @@ class PrincipalAxes(Stacked):
     def random_weights(self) -> Floats:
         """Of length 1, and such that no strong direction rules the fields."""
         shape = self.problem.machine.hidden, self.table.shape[1]
-        return normalised(self.problem.rng.standard_normal(shape) * np.sqrt(self.preconditioner))
+        return unit_rows(self.problem.rng.standard_normal(shape) * np.sqrt(self.preconditioner))
 
     def spreads(self, weights: Floats) -> Floats:
         """About the root mean square of each unit's fields, and never zero."""
-        return np.sqrt(dot(weights * weights, self._variances))
+        return np.sqrt((weights * weights * self._variances).sum(axis=1, keepdims=True))
 
     def restore(self, weights: Floats, offsets: Floats) -> Floats:
         if self._directions is not None:
             grouped = weights.reshape(len(self._directions), -1, weights.shape[1])
             weights = (grouped @ self._directions.transpose(0, 2, 1)).reshape(len(weights), -1)
-        return super().restore(normalised(weights), offsets)
+        return super().restore(unit_rows(weights), offsets)
 
 
 class Preconditioned(Coordinates):
@@ -161,7 +231,7 @@ class Preconditioned(Coordinates):
     def _rows(self, view: int, rows: slice) -> Floats:
         own = self._axes.table[view, :, rows].T * self._stretches[view]
         own = np.pad(own, [(0, 0), (0, int(self.problem.machine.bias))], constant_values=_BIAS_INPUT)
-        return with_length(own, math.sqrt(own.shape[1])) if self.problem.machine.channel.is_scale_free else own
+        return unit_rows(own) * math.sqrt(own.shape[1]) if self.problem.machine.channel.is_scale_free else own
 
     def _correlation(self, view: int) -> float:
         inputs = self.problem.views[view]
@@ -182,7 +252,7 @@ class Preconditioned(Coordinates):
         exists = self._for_each_weight(self._axes.exists.astype(np.float64), 1.0)
         units = (super().random_weights() * exists).reshape(len(self.ranks), -1)
         units[:, : self._positive] = np.abs(units[:, : self._positive])
-        return normalised(units).ravel()
+        return unit_rows(units).ravel()
 
     def restore(self, flat: np.ndarray) -> Floats:
         units, width = flat.astype(np.float64).reshape(len(self.ranks), -1), self._stretches.shape[1]

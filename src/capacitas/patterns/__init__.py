@@ -1,0 +1,1 @@
+"""Users' patterns as the analyses take them: viewed in chunks, scaled, and reduced to their span."""
