@@ -133,9 +133,11 @@ def test_credit_goes_where_it_is_due():
     assert all(it in binary.bibtex() for it in ("2401.15092", "1809.07742", "2404.18902"))
 
 
-def test_every_source_has_its_own_key_and_an_unknown_one_is_kept():
-    assert len({it.key for it in SOURCES}) == len(SOURCES)
-    assert r"note = {A \& B}" in bibtex_of({"references": ["A & B"]})
+def test_every_source_has_its_own_key_and_is_text_that_survives_pickling(results):
+    assert len({it.key for it in SOURCES}) == len(set(SOURCES)) == len(SOURCES)
+    found = pickle.loads(pickle.dumps(results["probability"]))
+    assert "Cover (1965)" in json.loads(json.dumps(found.references))[0]
+    assert "{Cover1965," in found.bibtex()
 
 
 def has_tex():

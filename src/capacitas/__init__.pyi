@@ -16,6 +16,7 @@ from .model.network import Network as Network
 from .model.network import load as load
 from .model.patterns import random_patterns as random_patterns
 from .numerics.estimate import Estimate as Estimate
+from .numerics.estimate import Quantity as Quantity
 from .papers.checks import Check as Check
 from .papers.driver import Reproduction as Reproduction
 from .papers.driver import reproduce as reproduce
@@ -38,7 +39,6 @@ from .representations.geometry.results import ClassGeometry as ClassGeometry
 from .representations.geometry.results import Geometries as Geometries
 from .representations.geometry.results import Geometry as Geometry
 from .representations.geometry.results import MeanField as MeanField
-from .representations.geometry.results import Quantity as Quantity
 from .representations.measure.driver import measure as measure
 from .representations.measure.results import Measurement as Measurement
 from .representations.measure.results import MeasurePoint as MeasurePoint

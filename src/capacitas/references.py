@@ -4,30 +4,25 @@ A DOI or an arXiv id is given only where it was seen, so several papers lack the
 """
 
 import re
-import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from capacitas.version import __version__
 
 
-@dataclass(frozen=True)
-class Reference:
-    """A publication: `label` fits a table cell, `str()` gives the full citation, and the rest is for BibTeX."""
+class Reference(str):
+    """The full citation of a publication. Its `label` fits a table cell, and the rest is for BibTeX."""
 
     label: str
-    citation: str
-    kind: str = "misc"
-    fields: Mapping[str, str] = field(default_factory=dict, hash=False)
-    name: str = ""
+    key: str
+    kind: str
+    fields: Mapping[str, str]
 
-    def __str__(self) -> str:
-        return self.citation
 
-    @property
-    def key(self) -> str:
-        """What LaTeX cites it by, such as Barkai1992."""
-        return self.name or re.sub(r" (&|et al\.).* |[^A-Za-z0-9]", "", self.label)
+def _reference(label: str, citation: str, kind: str, fields: Mapping[str, str], key: str = "") -> Reference:
+    made = Reference(citation)
+    made.label, made.kind, made.fields = label, kind, fields
+    made.key = key or re.sub(r" (&|et al\.).* |[^A-Za-z0-9]", "", label)
+    return made
 
 
 def paper(
@@ -44,13 +39,13 @@ def paper(
     if "eprint" in others:
         # The standard styles print no eprint.
         fields |= {"archiveprefix": "arXiv", "howpublished": "" if venue else place}
-    return Reference(label, citation, kind, {name: text for name, text in fields.items() if text})
+    return _reference(label, citation, kind, {name: text for name, text in fields.items() if text})
 
 
 def own(title: str, page: str) -> Reference:
     """A proof of this project's, on a `page` under docs/. Nobody else is to be credited with it, or blamed."""
     note = f"Unpublished and not refereed; docs/{page}.md in capacitas {__version__}"
-    return Reference(
+    return _reference(
         "capacitas (unpublished)",
         f"capacitas. {title}. Unpublished; docs/{page}.md.",
         "unpublished",
@@ -59,18 +54,13 @@ def own(title: str, page: str) -> Reference:
     )
 
 
-def cited_as(citation: str) -> Reference:
-    """The entry behind one of a result's `references`. One that this release lacks is kept as text."""
-    known = (it for it in globals().values() if isinstance(it, Reference) and it.citation == citation)
-    return next(known, Reference(citation, citation, name=f"source{zlib.crc32(citation.encode()):08x}"))
-
-
 _DEVELOPERS = "{The capacitas developers}"
 _SOFTWARE = "capacitas: storage capacities of perceptrons, committee machines and parity machines"
-CAPACITAS = Reference(
+CAPACITAS = _reference(
     "capacitas",
     f"{_SOFTWARE}. Version {__version__}.",
-    fields={"author": _DEVELOPERS, "title": _SOFTWARE, "note": f"Software, version {__version__}"},
+    "misc",
+    {"author": _DEVELOPERS, "title": _SOFTWARE, "note": f"Software, version {__version__}"},
 )
 OWN_DERIVATIONS = own("Derivations", "derivations")
 OWN_LIFTED = own("The lifted bound", "proofs/lifted")

@@ -1,4 +1,4 @@
-"""How machines and results show themselves. They hold only data, and `capacitas.report` lays it out."""
+"""How results show themselves. They hold only data, and `capacitas.report` lays it out."""
 
 from dataclasses import make_dataclass
 from typing import TYPE_CHECKING, Any
@@ -7,17 +7,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-class Displayed:
-    """Appears as a table in a notebook."""
-
-    def _repr_html_(self) -> str:
-        from capacitas.report import tables_of
-
-        return "".join(table.html() for table in tables_of(self))
-
-
-class Result(Displayed):
-    """A dataclass that prints as its tables, too, and has a short `repr`, a data frame and a bibliography."""
+class Result:
+    """A dataclass that prints as its tables, and has a short `repr`, a data frame and a bibliography."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -31,6 +22,11 @@ class Result(Displayed):
 
     def __str__(self) -> str:
         return self._text()
+
+    def _repr_html_(self) -> str:
+        from capacitas.report import tables_of
+
+        return "".join(table.html() for table in tables_of(self))
 
     def _text(self, **options: bool) -> str:
         from capacitas.report import tables_of

@@ -59,7 +59,6 @@ def test_stores_needs_every_label():
 def test_machines_are_frozen_values(machine):
     assert pickle.loads(pickle.dumps(machine)) == machine == eval(repr(machine), vars(cp.model.machines))
     assert len({machine, dataclasses.replace(machine)}) == 1
-    assert machine.name in machine._repr_html_()
     with pytest.raises(dataclasses.FrozenInstanceError):
         machine.hidden = 5
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
 import capacitas as cp
+from capacitas.numerics.estimate import Quantity
 from capacitas.trials import statistics
-from capacitas.trials.statistics import Interval, fit_threshold
+from capacitas.trials.statistics import fit_threshold
 from capacitas.trials.sweep import design
 
 
@@ -17,7 +18,7 @@ from capacitas.trials.sweep import design
 def test_wilson_is_scipys(trials, share):
     stored = round(share * trials)
     expected = stats.binomtest(stored, trials).proportion_ci(method="wilson")
-    assert statistics.wilson(stored, trials)[1:] == pytest.approx(expected, abs=1e-12)
+    assert tuple(statistics.wilson(stored, trials))[1:] == pytest.approx(expected, abs=1e-12)
 
 
 def test_with_many_trials_the_fit_is_the_usual_probit_regression():
@@ -40,7 +41,7 @@ def test_with_many_trials_the_fit_is_the_usual_probit_regression():
 
 def test_a_clean_step_gives_the_whole_gap():
     fit = fit_threshold([1, 2, 3, 4], [20, 20, 0, 0], [20] * 4)
-    assert fit.load == pytest.approx((math.sqrt(6), 2, 3), abs=0.01)
+    assert tuple(fit.load) == pytest.approx((math.sqrt(6), 2, 3), abs=0.01)
 
 
 def test_one_mixed_load_is_not_taken_for_the_threshold():
@@ -58,7 +59,7 @@ def test_no_threshold_without_a_transition(stored, reason):
 
 def test_extrapolation_recovers_a_line_and_widens_for_a_bend():
     def limit(values):
-        return statistics.extrapolate([50, 100, 200], [Interval(it, it - 0.01, it + 0.01) for it in values])
+        return statistics.extrapolate([50, 100, 200], [Quantity(it, it - 0.01, it + 0.01) for it in values])
 
     (straight, slope), (bent, _) = limit([2.8, 2.9, 2.95]), limit([2.8, 2.95, 2.95])
     assert straight.low < 3 < straight.high
@@ -70,7 +71,7 @@ def test_extrapolation_recovers_a_line_and_widens_for_a_bend():
 def test_the_limit_covers_a_shift_that_goes_as_the_root_of_the_inputs(error):
     # The exact thresholds of a tree of two, whose capacity is 1. A straight line in 1/inputs gives 0.97.
     loads = list(map(intervals.SHAPES["tree of two"][1], intervals.SIZES))
-    limit, _ = statistics.extrapolate(intervals.SIZES, [Interval(it, it - error, it + error) for it in loads])
+    limit, _ = statistics.extrapolate(intervals.SIZES, [Quantity(it, it - error, it + error) for it in loads])
     assert limit.low < 1 < limit.high
     assert limit.value == pytest.approx(1, abs=0.02)
 

@@ -8,6 +8,7 @@ from capacitas.checks import one_of, yes_or_no
 from capacitas.papers import stojnic, xko
 from capacitas.papers.checks import Check, Figure, Findings
 from capacitas.progress import showing, tracked
+from capacitas.references import Reference
 from capacitas.result import Result
 
 PAPERS = {"stojnic": (references.STOJNIC, stojnic.STEPS), "xko": (references.XIONG_KWON_OH, xko.STEPS)}
@@ -40,7 +41,7 @@ class Reproduction(Result):
 
     checks: tuple[Check, ...]
     unchecked: tuple[str, ...]
-    references: tuple[str, ...] = field(repr=False)
+    references: tuple[Reference, ...] = field(repr=False)
     figures: Mapping[str, tuple[str, Figure]] = field(repr=False, hash=False)
 
     @property
@@ -90,6 +91,6 @@ def reproduce(name: str = "all", *, thorough: bool = False) -> Reproduction:
     return Reproduction(
         tuple(check for each in found.values() for check in each.checks),
         tuple(text for each in found.values() for text in each.unchecked),
-        tuple(str(PAPERS[paper][0]) for paper in chosen),
+        tuple(PAPERS[paper][0] for paper in chosen),
         {figure: content for each in found.values() for figure, content in each.figures.items()},
     )

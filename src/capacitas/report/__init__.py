@@ -28,7 +28,6 @@ _MODULES = {
     "Fit": "fit",
     "Geometries": "geometry",
     "Geometry": "geometry",
-    "Machine": "machine",
     "Measurement": "measurement",
     "Methods": "methods",
     "PhaseDiagram": "phase_diagram",
@@ -52,7 +51,7 @@ def report_of(found: Any, **options: Any) -> Report:
 
 
 def tables_of(result: object, **options: bool) -> list[Table]:
-    """The tables that show a result or a machine."""
+    """The tables that show a result."""
     return _module_of(result).tables(result, **options)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from capacitas.bracketing.results import SIDES, Bracket
-from capacitas.references import cited_as
 from capacitas.report.formats import Report
 from capacitas.report.records import machine_record
 from capacitas.report.table import Table
@@ -32,7 +31,7 @@ def tables(*brackets: Bracket) -> list[Table]:
     title = f"Capacity of the {subject_of(featured.machine)}, in patterns per weight"
     notes = [_sentence(featured), *_method_notes(brackets), *_missing_notes(brackets)]
     used = [side for it in brackets for side in (it.floor, it.predicted, it.ceiling) if side]
-    sources = list(dict.fromkeys(cited_as(it) for side in used for it in side.references))
+    sources = list(dict.fromkeys(it for side in used for it in side.references))
     return [Table(title, _HEADER, [[_row(it) for it in brackets]], notes, sources=sources)]
 
 

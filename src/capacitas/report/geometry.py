@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING
 
+from capacitas.numerics.estimate import Quantity
 from capacitas.report.formats import Report
 from capacitas.report.table import Table
 from capacitas.report.words import owned_notes
 from capacitas.representations.geometry.notes import mean_field_holds
-from capacitas.representations.geometry.results import QUANTITIES, Geometry, Quantity
+from capacitas.representations.geometry.results import QUANTITIES, Geometry
 
 if TYPE_CHECKING:
     from pandas import DataFrame

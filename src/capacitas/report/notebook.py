@@ -5,6 +5,8 @@ from dataclasses import fields, is_dataclass
 from enum import Enum
 from typing import Any
 
+from capacitas.numerics.estimate import Quantity
+
 _LONGEST_FIELD = 80
 
 
@@ -24,8 +26,8 @@ def _is_idle(name: str, value: object, default: object) -> bool:
 
 
 def _briefly(value: Any) -> str:
-    if hasattr(value, "_rounded"):
-        return f"<{value._rounded()}>"
+    if isinstance(value, Quantity):
+        return "<{:.4g} ({:.4g} to {:.4g})>".format(*value)
     text = repr(value.value if isinstance(value, Enum) else value)
     if len(text) <= _LONGEST_FIELD or isinstance(value, str):
         return text

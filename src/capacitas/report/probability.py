@@ -3,7 +3,6 @@
 import math
 from itertools import groupby
 
-from capacitas.references import cited_as
 from capacitas.report.capacity import skipped_footnotes, skipped_record
 from capacitas.report.formats import Report
 from capacitas.report.records import OPTIONS, RULE, record_of
@@ -58,5 +57,5 @@ def _row(result: Probability) -> list[str]:
         rounded(result.value, up=up) if result.value > 1e-300 else "< 1e-299",
         rounded(log_value / math.log(10), up=up),
         result.standing,
-        Cited.of(list(map(cited_as, result.references))),
+        Cited.of(result.references),
     ]

@@ -87,7 +87,7 @@ def labelled(
         parameters=parameters,
         enclosed_at=solution.enclosed_at,
         notes=tuple(notes),
-        references=tuple(map(str, dict.fromkeys(sources))),
+        references=tuple(dict.fromkeys(sources)),
         approximate=solution.approximate,
         coding_level=coding.patterns,
         label_coding_level=coding.labels,

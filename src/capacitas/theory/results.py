@@ -7,6 +7,7 @@ from fractions import Fraction
 from capacitas.model.machines import WIDE, Machine
 from capacitas.model.patterns import FAIR, Coding
 from capacitas.numerics.estimate import Estimate
+from capacitas.references import Reference
 from capacitas.result import Result
 from capacitas.text import rounded, with_error
 from capacitas.theory.method import Standing
@@ -81,7 +82,7 @@ class Capacity(Result):
     parameters: Mapping[str, float] = field(default_factory=dict, hash=False)
     enclosed_at: Mapping[str, str] = field(default_factory=dict, hash=False, repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
-    references: tuple[str, ...] = field(default=(), repr=False)
+    references: tuple[Reference, ...] = field(default=(), repr=False)
     above_ceiling: bool = False
     approximate: bool = False
     coding_level: float = field(default=0.5, repr=False)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, log_expit, log_ndtr, ndtri, softmax, xlogy
 
+from capacitas.numerics.estimate import Quantity
 from capacitas.numerics.types import Floats
 
 Z = float(ndtri(0.975))
@@ -36,14 +37,6 @@ _LINKS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]]
 }
 
 
-class Interval(NamedTuple):
-    """An estimate between its limits."""
-
-    value: float
-    low: float
-    high: float
-
-
 class Tally(NamedTuple):
     """How many trials ended in each outcome."""
 
@@ -59,7 +52,8 @@ class Tally(NamedTuple):
     @property
     def limits(self) -> tuple[float, float]:
         """Of the chance of `stored`."""
-        return wilson(self.stored, self.instances)[1:]
+        chance = wilson(self.stored, self.instances)
+        return chance.low, chance.high
 
     def plus(self, other: "Tally") -> "Tally":
         """The outcomes of both."""
@@ -69,7 +63,7 @@ class Tally(NamedTuple):
 class Sigmoid(NamedTuple):
     """The fraction stored is link((ln `load`.value − ln α) / `width`)."""
 
-    load: Interval
+    load: Quantity
     width: float
     link: str
 
@@ -82,16 +76,16 @@ class Trend(NamedTuple):
     """Thresholds that follow `limit` + `slope` / inputs ** `power`, and the χ² of that fit."""
 
     power: float
-    limit: Interval
+    limit: Quantity
     slope: float
     misfit: float
 
 
-def wilson(successes: int, trials: int) -> Interval:
+def wilson(successes: int, trials: int) -> Quantity:
     """Wilson's score interval for a binomial fraction."""
     centre, half_width = successes + Z**2 / 2, Z * math.sqrt(successes * (trials - successes) / trials + Z**2 / 4)
     low, high = ((centre + sign * half_width) / (trials + Z**2) for sign in (-1, 1))
-    return Interval(successes / trials, low if successes else 0.0, high if successes < trials else 1.0)
+    return Quantity(successes / trials, low if successes else 0.0, high if successes < trials else 1.0)
 
 
 def fit_threshold(loads: Sequence[float], stored: Sequence[int], trials: Sequence[int]) -> Sigmoid | str:
@@ -137,7 +131,7 @@ def fit_threshold(loads: Sequence[float], stored: Sequence[int], trials: Sequenc
     losses = _profile((edges[1:] + edges[:-1]) / 2, x, wins, total)[1]
     mass = np.r_[0, np.exp((losses.min() - losses) / dispersion).cumsum()]
     centre, _, width, link = _profile(np.interp([mass[-1] / 2], mass, edges), x, wins, total)[:, 0]
-    return Sigmoid(Interval(math.exp(centre), math.exp(low), math.exp(high)), float(width), list(_LINKS)[int(link)])
+    return Sigmoid(Quantity(math.exp(centre), math.exp(low), math.exp(high)), float(width), list(_LINKS)[int(link)])
 
 
 def _profile(centres: Floats, x: Floats, wins: Floats, total: Floats) -> Floats:
@@ -169,7 +163,7 @@ def _profile(centres: Floats, x: Floats, wins: Floats, total: Floats) -> Floats:
     return np.array([centres, least[links, each], np.exp(kept[links, each]), links])
 
 
-def trends(inputs: Sequence[int], thresholds: Sequence[Interval]) -> list[Trend]:
+def trends(inputs: Sequence[int], thresholds: Sequence[Quantity]) -> list[Trend]:
     """The weighted fits, one for each power that the thresholds do not rule out. A poor fit widens its interval."""
     y, errors = _values_and_errors(thresholds)
     fits = []
@@ -179,22 +173,22 @@ def trends(inputs: Sequence[int], thresholds: Sequence[Interval]) -> list[Trend]
         misfit, freedom = float((((limit + slope * x - y) / errors) ** 2).sum()), len(x) - 2
         half_width = Z * math.sqrt(covariance[1, 1] * (misfit / freedom if chdtrc(freedom, misfit) < _MISFIT else 1))
         ends = float(limit - half_width), float(limit + half_width)
-        fits.append(Trend(power, Interval(float(limit), *ends), float(slope), misfit))
+        fits.append(Trend(power, Quantity(float(limit), *ends), float(slope), misfit))
     # Where even the best power fits poorly, the differences between them show nothing.
     least = min(it.misfit for it in fits)
     return [it for it in fits if chdtrc(1, it.misfit - least) >= _MISFIT or chdtrc(freedom, least) < _MISFIT]
 
 
-def extrapolate(inputs: Sequence[int], thresholds: Sequence[Interval]) -> tuple[Interval, float]:
+def extrapolate(inputs: Sequence[int], thresholds: Sequence[Quantity]) -> tuple[Quantity, float]:
     """The limit, whose interval holds those of all the `trends`, and the slope of a line in 1/inputs from there."""
     fits = trends(inputs, thresholds)
     limit = float(softmax([-it.misfit / 2 for it in fits]) @ [it.limit.value for it in fits])
     ends = limit, min(it.limit.low for it in fits), max(it.limit.high for it in fits)
     y, errors = _values_and_errors(thresholds)
     x = 1 / (np.array(inputs) * errors)
-    return Interval(*(max(it, 0.0) for it in ends)), float(x @ ((y - limit) / errors) / (x @ x))
+    return Quantity(*(max(it, 0.0) for it in ends)), float(x @ ((y - limit) / errors) / (x @ x))
 
 
-def _values_and_errors(thresholds: Sequence[Interval]) -> tuple[Floats, Floats]:
-    values, low, high = np.array(thresholds).T
+def _values_and_errors(thresholds: Sequence[Quantity]) -> tuple[Floats, Floats]:
+    values, low, high = np.array(list(map(tuple, thresholds))).T
     return values, (high - low) / (2 * Z)

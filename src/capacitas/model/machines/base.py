@@ -22,7 +22,6 @@ from capacitas.model.fields import lengths, scaled_fields
 from capacitas.model.rules import Rule
 from capacitas.model.weight_sets import WEIGHT_SETS
 from capacitas.numerics.types import Floats
-from capacitas.result import Displayed
 
 Wiring = Literal["tree", "full"]
 WeightType = Literal["real", "positive", "binary"]
@@ -40,7 +39,7 @@ _OVERRIDABLE = {"kind", "output_rule", "name", "title", "width", "qualifiers", "
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Machine(Displayed, ABC):
+class Machine(ABC):
     """The architecture of a network, without its weights. This is the base class of all machines.
 
     A machine has one layer of hidden units. Each unit computes its *field*, which is a weighted sum of its inputs,

@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from capacitas.errors import BadInputError
+from capacitas.numerics.estimate import Quantity
 from capacitas.report.geometry import conventions
 from capacitas.report.plots.lettering import lettered_names
 from capacitas.report.plots.style import COLOURS, require_some, use_outline_fonts
-from capacitas.representations.geometry.results import Geometry, Quantity
+from capacitas.representations.geometry.results import Geometry
 
 _PANELS = {
     "capacity": "capacity, in classes per input",

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from capacitas.errors import BadInputError
+from capacitas.numerics.estimate import Quantity
 from capacitas.report.capacity import printed_standing
 from capacitas.report.plots.lettering import make_legible
 from capacitas.report.plots.style import COLOURS, STANDINGS, finish, new_axes, require_some, wrapped
@@ -14,7 +15,7 @@ from capacitas.theory.driver import survey
 from capacitas.theory.finite.probability import FORMULAS, probability
 from capacitas.theory.registry import method_named
 from capacitas.theory.results import Capacity
-from capacitas.trials.statistics import Interval, Sigmoid, trends
+from capacitas.trials.statistics import Sigmoid, trends
 from capacitas.trials.sweep.results import Sweep
 
 _MARKERS = "os^DvP"
@@ -75,7 +76,7 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
             ax.plot(smooth, exact, color=colour, lw=1, label="Cover's exact curve" if index == 0 else None)
         elif fit := fits.get((trainer, inputs)):
             smooth = np.linspace(loads[0], loads[-1], 300)
-            sigmoid = Sigmoid(Interval(fit.load, fit.low, fit.high), fit.width, fit.link)
+            sigmoid = Sigmoid(Quantity(fit.load, fit.low, fit.high), fit.width, fit.link)
             ax.plot(smooth, sigmoid.fraction(smooth), color=colour, lw=1)
     for result, style in _theory(sweep):
         ax.axvline(result.per_weight, color="0.15", lw=1.1, ls=style, label=_label(result))
@@ -131,7 +132,7 @@ def plot_thresholds(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
         colour = COLOURS[-index % len(COLOURS)]
         own = [it for it in sweep.thresholds if it.trainer in limit.trainer.split(", ")]
         x = widest * np.linspace(0, 1, 100) ** 2
-        fits = trends([it.inputs for it in own], [Interval(it.load, it.low, it.high) for it in own])
+        fits = trends([it.inputs for it in own], [Quantity(it.load, it.low, it.high) for it in own])
         curves = [it.limit.value + it.slope * x**it.power for it in fits]
         ax.fill_between(x, np.min(curves, axis=0), np.max(curves, axis=0), color=colour, alpha=0.25, lw=1)
         label = f"{limit.trainer}, limit: {limit.low:.2f} to {limit.high:.2f} ({limit.standing})"

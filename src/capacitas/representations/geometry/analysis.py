@@ -9,11 +9,12 @@ import numpy as np
 
 from capacitas.checks import shown
 from capacitas.errors import BadInputError
+from capacitas.numerics.estimate import Quantity
 from capacitas.numerics.types import Floats, Indices
 from capacitas.representations.geometry.cone import Cone, ConeCapacity, Task, class_means
 from capacitas.representations.geometry.decorrelation import correlations, shared_directions
 from capacitas.representations.geometry.mean_field import mean_field, shape_of
-from capacitas.representations.geometry.results import ClassGeometry, Geometry, MeanField, Quantity
+from capacitas.representations.geometry.results import ClassGeometry, Geometry, MeanField
 from capacitas.representations.geometry.subsets import by_subsets, separable_samples
 from capacitas.trials.trial import one_blas_thread
 

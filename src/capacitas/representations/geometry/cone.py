@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
+from capacitas.numerics.estimate import Quantity
 from capacitas.numerics.types import Floats, Indices
 from capacitas.patterns.scaling import unit_rows
 from capacitas.progress import tracked
@@ -22,7 +23,6 @@ from capacitas.representations.geometry.active_set import (
     project,
 )
 from capacitas.representations.geometry.layers import Coordinates
-from capacitas.representations.geometry.results import Quantity
 from capacitas.representations.geometry.sampling import mean_of, reciprocal
 from capacitas.training.exact import gordan
 from capacitas.training.problem import Budget

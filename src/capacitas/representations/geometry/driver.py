@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from capacitas.checks import checked_seed, listed, one_of, positive_number, real_number, shown, whole_number, yes_or_no
 from capacitas.errors import BadInputError
 from capacitas.model.arrays import categories
+from capacitas.numerics.estimate import Quantity
 from capacitas.numerics.types import Indices
 from capacitas.progress import showing, tracked
 from capacitas.representations.geometry.analysis import Analysis
@@ -18,7 +19,7 @@ from capacitas.representations.geometry.cone import LABELLINGS, Cone, Task
 from capacitas.representations.geometry.dimension import examined
 from capacitas.representations.geometry.layers import MAX_PATTERNS, Coordinates, coordinates_of, matrix_of
 from capacitas.representations.geometry.notes import notes_on
-from capacitas.representations.geometry.results import QUANTITIES, Geometries, Geometry, Quantity
+from capacitas.representations.geometry.results import QUANTITIES, Geometries, Geometry
 from capacitas.representations.geometry.sampling import over_halves
 from capacitas.representations.measure.items import assumptions_of, gathered
 

@@ -4,39 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from capacitas.numerics.estimate import Quantity
 from capacitas.result import Result
 
 QUANTITIES = ("capacity", "mean_field_capacity", "radius", "dimension", "center_correlation")
-
-
-@dataclass(frozen=True)
-class Quantity:
-    """A number with its 95% confidence interval, as in a `Geometry`.
-
-    Attributes
-    ----------
-    value : float
-        The number, which `float(quantity)` also gives.
-    low, high : float
-        The ends of the interval. Both equal `value` if nothing was drawn at random.
-
-    Examples
-    --------
-    >>> import capacitas as cp
-    >>> float(cp.Quantity(0.2, 0.19, 0.21))
-    0.2
-    """
-
-    value: float
-    low: float
-    high: float
-
-    def __float__(self) -> float:
-        return self.value
-
-    def _rounded(self) -> str:
-        """How it stands in the `repr` of a result."""
-        return f"{self.value:.4g} ({self.low:.4g} to {self.high:.4g})"
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.special import stdtrit
 
+from capacitas.numerics.estimate import Quantity
 from capacitas.numerics.types import Floats
-from capacitas.representations.geometry.results import Quantity
 
 
 def around(value: float, error: float, draws: int) -> Quantity:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr, stdtrit
 
+from capacitas.numerics.estimate import Quantity
 from capacitas.numerics.types import Floats, Indices
 from capacitas.progress import tracked
 from capacitas.representations.geometry.cone import Cone, ConeCapacity, first_draws, labels_of
-from capacitas.representations.geometry.results import Quantity
 from capacitas.representations.geometry.sampling import quantiles_of
 
 _FEWEST_DRAWS = 12

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import isotonic_regression
 
+from capacitas.numerics.estimate import Quantity
 from capacitas.representations.measure.sizes import Sizes
 from capacitas.trials.planner import Size
-from capacitas.trials.statistics import Interval, Tally, Z, fit_threshold
+from capacitas.trials.statistics import Tally, Z, fit_threshold
 
 # With no more items or inputs than this, one more is too long a step for a smooth curve.
 COARSE_SIZE = 8
@@ -19,7 +20,7 @@ _POINTS_A_GAP = 200
 class Crossing(NamedTuple):
     """A load in items per input. It is `interpolated` between whole sizes, or else a sigmoid's centre."""
 
-    load: Interval
+    load: Quantity
     interpolated: bool
 
 
@@ -41,7 +42,7 @@ def crossing(sizes: Sizes, tallies: Mapping[Size, Tally]) -> Crossing:
     return Crossing(lines, True)
 
 
-def _interpolated(sizes: Sizes, tallies: Mapping[Size, Tally]) -> Interval:
+def _interpolated(sizes: Sizes, tallies: Mapping[Size, Tally]) -> Quantity:
     """Straight lines between the sizes, which end at all stored with no items, and at none with no inputs.
 
     The interval inverts a score test on those lines. The fraction is taken to fall with the load, so it starts after
@@ -68,7 +69,7 @@ def _interpolated(sizes: Sizes, tallies: Mapping[Size, Tally]) -> Interval:
     level = np.r_[np.interp(-0.5, -fractions, nodes), np.interp(0.5, fractions[::-1], nodes[::-1])].mean()
     # With no inputs the load is infinite, so if no trials are surely below one half there is no upper limit.
     ends = (float(it) for it in (level, min(low, level), max(below, level)))
-    return Interval(*(sizes.load_at(it) if it < nodes[-1] else math.inf for it in ends))
+    return Quantity(*(sizes.load_at(it) if it < nodes[-1] else math.inf for it in ends))
 
 
 def _is_beyond_the_ends(sizes: Sizes, nodes: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """`measure`: check the request, find the transition for the data and for their null, and label the result."""
 
 from collections.abc import Iterable
-from dataclasses import astuple
 from typing import Any, NamedTuple
 
 from capacitas.checks import checked_seed, one_of, whole_number, yes_or_no
@@ -9,6 +8,7 @@ from capacitas.errors import BadInputError, NotApplicableError
 from capacitas.files import PathLike
 from capacitas.model.arrays import checked_array
 from capacitas.model.machines import Machine, Perceptron
+from capacitas.numerics.estimate import Quantity
 from capacitas.representations.measure import notes
 from capacitas.representations.measure.by_cone import by_cone, suits_null
 from capacitas.representations.measure.draws import BEST_TRAINER, Draws, Kind
@@ -21,7 +21,6 @@ from capacitas.theory.method import Standing
 from capacitas.training.driver import MAX_STEPS
 from capacitas.training.registry import TRAINERS
 from capacitas.trials.session import checked_workers, session
-from capacitas.trials.statistics import Interval
 from capacitas.trials.sweep.results import Reach
 from capacitas.trials.trial import DEFAULT_STEPS, Settings
 
@@ -29,7 +28,7 @@ MAX_TRIALS = 10**7
 
 
 class _Found(NamedTuple):
-    per_weight: Interval
+    per_weight: Quantity
     standing: Reach
     method: str
     notes: list[str]
@@ -165,17 +164,19 @@ def measure(
     remarks = [*found.notes, *notes.rank_notes(items, found.method != SUBSAMPLING)]
     if manifolds is not None:
         remarks += notes.manifold_notes(items, getattr(manifolds, "ndim", 1) == 3)
-    null_kind, null_load, null_standing = nulls or (None, (None, None, None), None)
+    null_kind, (null_load, null_low, null_high), null_standing = nulls or (None, (None, None, None), None)
     if null_kind:
         remarks.append(notes.NULL_NOTES[null_kind])
     return Measurement(
         machine,
-        *found.per_weight,
+        per_weight=found.per_weight.value,
+        low=found.per_weight.low,
+        high=found.per_weight.high,
         standing=found.standing,
         method=found.method,
-        null=null_load[0],
-        null_low=null_load[1],
-        null_high=null_load[2],
+        null=null_load,
+        null_low=null_low,
+        null_high=null_high,
         null_standing=null_standing,
         null_method=null_kind,
         rank=items.rank,
@@ -199,16 +200,15 @@ def _by_cone(search: Search, *, shuffle: bool = False) -> _Found | None:
     """None unless every labelling can be stored. Trials then find the capacity, on subsets if need be."""
     cone = by_cone(search.draws.items, search.settings, search.trials, shuffle=shuffle)
     if cone and cone.capacity:
-        load = Interval(*astuple(cone.capacity))
-        return _Found(load, Reach.ESTIMATE, CONE, [notes.CONE_NOTE], cone_draws=cone.draws)
+        return _Found(cone.capacity, Reach.ESTIMATE, CONE, [notes.CONE_NOTE], cone_draws=cone.draws)
     return None
 
 
-def _null(search: Search, has_groups: bool, method: str, *, is_linear: bool) -> tuple[Kind, Interval, str]:
+def _null(search: Search, has_groups: bool, method: str, *, is_linear: bool) -> tuple[Kind, Quantity, str]:
     if not has_groups:
         if search.settings.machine == Perceptron():
             # By Cover's count, exactly half of the dichotomies of 2n points in general position are stored.
-            return Kind.GAUSSIAN_POINTS, Interval(2.0, 2.0, 2.0), Standing.EXACT
+            return Kind.GAUSSIAN_POINTS, Quantity(2.0, 2.0, 2.0), Standing.EXACT
         found = search.transition(Kind.GAUSSIAN_POINTS)
         return Kind.GAUSSIAN_POINTS, found.per_weight, found.standing
     items = search.draws.items
@@ -219,5 +219,5 @@ def _null(search: Search, has_groups: bool, method: str, *, is_linear: bool) -> 
     if found.crossing.load.value >= found.sizes.lowest_load or items.count == items.patterns:
         return Kind.SHUFFLED_GROUPS, found.per_weight, found.standing
     found = search.transition(Kind.SINGLE_PATTERNS)
-    scaled = Interval(*(load * items.count / items.patterns for load in found.per_weight))
+    scaled = Quantity(*(load * items.count / items.patterns for load in found.per_weight))
     return Kind.SINGLE_PATTERNS, scaled, found.standing

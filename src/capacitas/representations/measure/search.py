@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from capacitas.numerics.estimate import Quantity
 from capacitas.progress import metered
 from capacitas.representations.measure.crossing import Crossing, crossing
 from capacitas.representations.measure.draws import MOST_ENUMERATED, Draws, Kind, dichotomies
@@ -14,7 +15,7 @@ from capacitas.theory.proved import ceiling
 from capacitas.trials.planner import Planner, Size
 from capacitas.trials.prior import prior_of
 from capacitas.trials.runner import Runner
-from capacitas.trials.statistics import Interval, Tally
+from capacitas.trials.statistics import Tally
 from capacitas.trials.store import Store
 from capacitas.trials.sweep.results import Reach
 from capacitas.trials.trial import Settings
@@ -39,7 +40,7 @@ class Transition(NamedTuple):
 
     sizes: Sizes
     crossing: Crossing
-    per_weight: Interval
+    per_weight: Quantity
     standing: Reach
     points: tuple[MeasurePoint, ...]
 
@@ -69,7 +70,7 @@ class Search:
         if is_cut_short and standing == Reach.ESTIMATE and not sizes.is_projected(found.load.low):
             standing = Reach.LOWER_ESTIMATE
         points = (self._point(sizes, size, tally) for size, tally in tallies.items())
-        per_weight = Interval(*(value / self.settings.machine.weights_per_input for value in load))
+        per_weight = Quantity(*(value / self.settings.machine.weights_per_input for value in load))
         return Transition(sizes, found, per_weight, standing, tuple(sorted(points, key=lambda point: point.load)))
 
     def _tallies(self, kind: Kind, sizes: Sizes) -> dict[Size, Tally]:
@@ -125,12 +126,12 @@ def _has_both_limits(sizes: Sizes, tallies: Mapping[Size, Tally]) -> bool:
     return low > 0 and math.isfinite(high)
 
 
-def _labelled(sizes: Sizes, found: Crossing, tallies: Mapping[Size, Tally]) -> tuple[Interval, Reach]:
+def _labelled(sizes: Sizes, found: Crossing, tallies: Mapping[Size, Tally]) -> tuple[Quantity, Reach]:
     """The load per declared input, and its standing. Past an end of the sizes the figure is that end."""
     if found.load.low >= sizes.highest_load:
         is_open = sizes.method != SUBSAMPLING and not sizes.confined
         limit = sizes.highest_load if is_open else sizes.declared_load(sizes.highest_load)
-        return Interval(limit, limit, math.inf), Reach.UNRESOLVED
+        return Quantity(limit, limit, math.inf), Reach.UNRESOLVED
     load, undecided = found.load, sum(it.undecided for it in tallies.values())
     # The most that the capacity can be is what it would be if every undecided trial could be stored.
     unrefuted = {size: Tally(it.stored + it.undecided, it.impossible) for size, it in tallies.items()}
@@ -138,13 +139,13 @@ def _labelled(sizes: Sizes, found: Crossing, tallies: Mapping[Size, Tally]) -> t
         limit = sizes.declared_load(sizes.lowest_load)
         # Only proofs can put a limit on the capacity. A trainer that gives up shows nothing.
         if crossing(sizes, unrefuted).load.high <= sizes.lowest_load:
-            return Interval(limit, 0.0, limit), Reach.UNRESOLVED
-        return Interval(0.0, 0.0, limit), Reach.LOWER_ESTIMATE
+            return Quantity(limit, 0.0, limit), Reach.UNRESOLVED
+        return Quantity(0.0, 0.0, limit), Reach.LOWER_ESTIMATE
     standing = Reach.LOWER_ESTIMATE if undecided else Reach.ESTIMATE
     if 0 < undecided <= _FEW_UNDECIDED * sum(it.instances for it in tallies.values()):
         most = crossing(sizes, unrefuted).load
         if most.value <= load.high and sizes.method_at(most.high) == sizes.method_at(load.high):
-            load, standing = load._replace(high=max(load.high, most.high)), Reach.ESTIMATE
+            load, standing = replace(load, high=max(load.high, most.high)), Reach.ESTIMATE
     if sizes.method == SUBSAMPLING and load.high > sizes.highest_load:
-        load = Interval(min(load.value, sizes.highest_load), load.low, math.inf)
-    return Interval(*map(sizes.declared_load, load)), standing
+        load = Quantity(min(load.value, sizes.highest_load), load.low, math.inf)
+    return Quantity(*map(sizes.declared_load, load)), standing

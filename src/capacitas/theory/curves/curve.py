@@ -126,7 +126,7 @@ class Tracer:
             ceiling=bound.per_weight if bound else None,
             approximate=self.branches.is_approximate,
             notes=tuple(notes),
-            references=tuple(map(str, (*self.branches.cited, references.ALMEIDA_THOULESS))),
+            references=(*self.branches.cited, references.ALMEIDA_THOULESS),
         )
 
     def _objection(self, load: float) -> str | None:

@@ -10,6 +10,7 @@ from capacitas.model.machines import Machine, require_machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
 from capacitas.progress import showing, tracked
+from capacitas.references import Reference
 from capacitas.result import Result
 from capacitas.theory.cells import dominant
 from capacitas.theory.curves.results import Transition
@@ -56,7 +57,7 @@ class PhaseBoundaries:
     approximate: bool
     prediction: Capacity | None
     ceiling: Capacity | None
-    references: tuple[str, ...] = field(default=(), repr=False)
+    references: tuple[Reference, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -139,5 +140,5 @@ def boundaries_of(machine: Machine) -> PhaseBoundaries:
         solved.is_approximate,
         next(iter(survey(machine, methods=["1rsb"]).results), None),
         ceiling(machine),
-        tuple(map(str, sources.of_volume(machine) + sources.of_cells(machine))),
+        sources.of_volume(machine) + sources.of_cells(machine),
     )

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import overload
 
 from capacitas.model.machines import Machine
+from capacitas.references import Reference
 from capacitas.result import Result
 from capacitas.theory.method import Standing
 
@@ -216,7 +217,7 @@ class Curve(Result, Sequence[CurvePoint]):
     approximate: bool
     standing: Standing = Standing.PREDICTION
     notes: tuple[str, ...] = field(default=(), repr=False)
-    references: tuple[str, ...] = field(default=(), repr=False)
+    references: tuple[Reference, ...] = field(default=(), repr=False)
 
     @property
     def points(self) -> tuple[CurvePoint, ...]:

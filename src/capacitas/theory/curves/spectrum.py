@@ -12,6 +12,7 @@ from capacitas.model.needs import Needs
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.replicates import combine
 from capacitas.progress import showing, tracked
+from capacitas.references import Reference
 from capacitas.result import Result
 from capacitas.theory.cells.moments import Moment, all_cells_exist, moments, numerous_entropy
 from capacitas.theory.curves.branches import NEAR_THE_END
@@ -96,7 +97,7 @@ class Spectrum(Result):
     points: tuple[SpectrumPoint, ...]
     above_ceiling: bool
     standing: Standing = Standing.PREDICTION
-    references: tuple[str, ...] = field(default=(), repr=False)
+    references: tuple[Reference, ...] = field(default=(), repr=False)
 
 
 def spectrum(machine: Machine, load: float, *, r: float | Iterable[float] | None = None) -> Spectrum:
@@ -153,7 +154,7 @@ def spectrum(machine: Machine, load: float, *, r: float | Iterable[float] | None
             )
         points = tuple(_point(machine, load, power) for power in tracked(powers, "powers"))
     is_above = is_above_ceiling(machine, Estimate(load, 0))
-    return Spectrum(machine, load, points, is_above, references=tuple(map(str, sources.of_cells(machine))))
+    return Spectrum(machine, load, points, is_above, references=sources.of_cells(machine))
 
 
 def _point(machine: Machine, load: float, r: float) -> SpectrumPoint:

@@ -13,6 +13,7 @@ from capacitas.model.machines.relatives import Relative, containing, normal_form
 from capacitas.model.needs import Needs
 from capacitas.model.rules import SignRule
 from capacitas.numerics.estimate import Estimate
+from capacitas.references import Reference
 from capacitas.result import Result
 from capacitas.theory.bounds import gardner, rdt
 from capacitas.theory.channels import laws
@@ -110,7 +111,7 @@ class Probability(Result):
     standing: Standing
     log_value: float
     log_error: float
-    references: tuple[str, ...] = field(repr=False)
+    references: tuple[Reference, ...] = field(repr=False)
     inherited_from: Machine | None = None
 
     def __float__(self) -> float:
@@ -185,7 +186,7 @@ def probability(machine: Machine, method: str | None = None, *, inputs: int, pat
     if reason := objection(method, machine):
         raise NotApplicableError(f"{method} does not apply to the {machine.described}: {reason}")
     log_value, log_error = formula.log_probability(form.machine, _inputs_of(form, machine, inputs), patterns)
-    sources = tuple(map(str, (formula.source, *formula.own_proofs)))
+    sources = (formula.source, *formula.own_proofs)
     return Probability(machine, inputs, patterns, method, formula.standing, log_value, log_error, sources)
 
 

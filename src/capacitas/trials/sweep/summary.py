@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from capacitas.model.machines import Machine
 from capacitas.model.patterns import ENSEMBLES, Coding
+from capacitas.numerics.estimate import Quantity
 from capacitas.theory.method import Standing
 from capacitas.theory.prediction import best_prediction
 from capacitas.theory.proved import ceiling, ceiling_on_binary_patterns
@@ -43,7 +44,8 @@ def summarise(series: Series, tallies: Tallies, bound: Capacity | None, versions
                 missed.append(Miss(settings.trainer, size, fit))
             else:
                 standing = Reach.LOWER_ESTIMATE if any(it.undecided for it in own) else Reach.ESTIMATE
-                found.append(Threshold(settings.trainer, size, *fit.load, standing, fit.width, fit.link))
+                load, low, high = fit.load
+                found.append(Threshold(settings.trainer, size, load, low, high, standing, fit.width, fit.link))
         thresholds += found
         if len(found) >= 3:
             limits.append(_extrapolation(found))
@@ -92,7 +94,8 @@ def _point(point: Point, tally: statistics.Tally) -> SweepPoint:
 
 
 def _extrapolation(thresholds: list[Threshold]) -> Extrapolation:
-    intervals = [statistics.Interval(it.load, it.low, it.high) for it in thresholds]
+    intervals = [Quantity(it.load, it.low, it.high) for it in thresholds]
     limit, slope = statistics.extrapolate([it.inputs for it in thresholds], intervals)
     standing = Reach.ESTIMATE if all(it.standing == Reach.ESTIMATE for it in thresholds) else Reach.LOWER_ESTIMATE
-    return Extrapolation(", ".join(dict.fromkeys(it.trainer for it in thresholds)), *limit, standing, slope)
+    trainers = ", ".join(dict.fromkeys(it.trainer for it in thresholds))
+    return Extrapolation(trainers, limit.value, limit.low, limit.high, standing, slope)
