@@ -10,7 +10,7 @@ from scipy.special import log_ndtr
 import capacitas as cp
 from capacitas.numerics.replicates import Resolution
 from capacitas.theory.mode import Mode
-from capacitas.theory.replica.full_clusters import Clusters, sampled_load
+from capacitas.theory.rsb.full_clusters import Clusters, sampled_load
 
 INSTANCES, INPUTS = 6, 150
 LOADS = {3: (3.0, 3.4, 3.7), 4: (1.5, 1.6), 5: (3.6, 4.1)}

@@ -16,8 +16,8 @@ from scipy.special import log_ndtr
 import capacitas as cp
 from capacitas.numerics.valley import descend
 from capacitas.text import with_error
-from capacitas.theory.field import rsb
-from capacitas.theory.replica import full_steps, tree_steps
+from capacitas.theory.rsb import full_steps, tree_steps
+from capacitas.theory.rsb import steps as rsb
 
 TREES = [cp.Committee(3), cp.Parity(2), cp.Parity(3), *(cp.BooleanMachine(3, it) for it in ("10000001", "01101000"))]
 

@@ -10,8 +10,8 @@ from timing import seconds
 
 import capacitas as cp
 from capacitas.text import with_error
-from capacitas.theory.field import rsb
 from capacitas.theory.field.effective import EffectiveField
+from capacitas.theory.rsb import steps as rsb
 
 MACHINES = [
     *(cp.Perceptron(margin=it) for it in (-0.5, -1, -4)),

@@ -9,7 +9,6 @@ import numpy as np
 import capacitas as cp
 from capacitas.model.machines.relatives import normal_form
 from capacitas.report.table import Table
-from capacitas.theory import scope
 from capacitas.theory.registry import METHODS
 
 PAGE = Path(__file__).parents[1] / "docs" / "methods.md"
@@ -72,7 +71,7 @@ def cells(machine: cp.Machine) -> list[str]:
     standings = {
         name: cp.capacity(machine, name).standing if method.standing.is_ceiling else method.standing
         for name, method in METHODS.items()
-        if not scope.objection(method, normal_form(machine).machine)
+        if not isinstance(method.solver_for(normal_form(machine).machine), str)
     }
     kinds = ("exact", "upper-bound", "lower-bound", "prediction", "asymptotic")
     return [", ".join(name for name in standings if standings[name] == kind) for kind in kinds]

@@ -15,7 +15,7 @@ import capacitas as cp
 from capacitas.theory import driver, labelling
 from capacitas.theory.bounds import lifted_rdt
 from capacitas.theory.curves import curve
-from capacitas.theory.distance import enclosed
+from capacitas.theory.distance import order_statistics
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_load_is_not_shown_with_only_one_of_its_phases(run, interrupt):
 
 def test_an_interrupt_gets_out_of_the_ball_integrator(run, interrupt):
     calls = iter(range(10**6))
-    interrupt(enclosed._WeightedDensity, "__call__", lambda *_: next(calls) == 5)
+    interrupt(order_statistics._WeightedDensity, "__call__", lambda *_: next(calls) == 5)
     status, out, _ = run("theory tree-committee --hidden 3 --method counting,rdt --digits 30 --format json")
     assert (status, [it["method"] for it in json.loads(out)["results"]]) == (130, ["counting"])
 

@@ -11,7 +11,6 @@ from scipy import integrate, optimize, special, stats
 
 import capacitas as cp
 from capacitas.theory.channels.laws import order_statistic_law
-from capacitas.theory.distance import floats
 
 kinds = st.sampled_from([cp.Committee, cp.Parity])
 widths = st.one_of(st.integers(1, 60), st.floats(1, 12).map(lambda power: int(10**power)))
@@ -102,24 +101,22 @@ def test_bounds_agree_with_sampled_distances(kind, K):
 @pytest.mark.parametrize("w", [1e-12, 1e-3, 0.9, 50, 1e9])
 def test_integrals_match_the_closed_form_for_independent_units(K, w):
     law = order_statistic_law(cp.Committee(K))
-    assert floats.weighted_mean(law).value == pytest.approx(K / 2, rel=1e-14)
+    assert law.mean().value == pytest.approx(K / 2, rel=1e-14)
     expected = -2 * K * math.log1p(math.expm1(-math.log1p(w) / 2) / 2)
-    assert floats.rate(law, w).value == pytest.approx(expected, rel=1e-13, abs=0)
+    assert law.rate(w).value == pytest.approx(expected, rel=1e-13, abs=0)
 
 
 @given(kinds, widths, st.floats(-8, 30))
 def test_no_w_beats_the_reported_one(kind, K, log10_w):
     w = 10**log10_w
-    other = math.log1p(w) / floats.rate(order_statistic_law(kind(K)), w).value
+    other = math.log1p(w) / order_statistic_law(kind(K)).rate(w).value
     assert other >= bound(kind(K), "lifted-rdt") * (1 - 1e-13)
 
 
 @given(kinds, widths)
 def test_small_w_gives_the_plain_bound(kind, K):
     w = 1e-12
-    assert math.log1p(w) / floats.rate(order_statistic_law(kind(K)), w).value == pytest.approx(
-        bound(kind(K), "rdt"), rel=1e-10
-    )
+    assert math.log1p(w) / order_statistic_law(kind(K)).rate(w).value == pytest.approx(bound(kind(K), "rdt"), rel=1e-10)
 
 
 @given(widths.filter(lambda K: K > 1))

@@ -14,7 +14,7 @@ from capacitas.model.rules import sign_patterns
 from capacitas.theory.channels import channel_of, laws
 from capacitas.theory.channels.general import SignChannel
 from capacitas.theory.distance import hypercube
-from capacitas.theory.replica import clusters, one_rsb
+from capacitas.theory.rsb import clusters
 from capacitas.theory.weights import ENTROPIES
 
 FIRST_AND_EITHER = cp.BooleanMachine(3, "00000111")
@@ -99,7 +99,10 @@ def test_a_truth_table_gives_the_built_in_numbers(machine):
 @pytest.mark.parametrize("weights", ["real", "positive"])
 def test_both_forms_of_one_step_agree_on_a_threshold(weights):
     machine = cp.Committee(2, threshold=2, weights=weights)
-    by_pivot, by_table = clusters.last_load(machine, one_rsb.energy, one_rsb._rule, 1), cp.capacity(machine, "1rsb")
+    by_pivot, by_table = (
+        clusters.last_load(machine, clusters.pivot_energy, clusters._rule, 1),
+        cp.capacity(machine, "1rsb"),
+    )
     assert abs(by_pivot.estimate.value - by_table.per_weight) < by_pivot.estimate.error + by_table.error < 2e-3
     assert by_table.per_weight < cp.capacity(machine, "rs").per_weight - 2e-3
 

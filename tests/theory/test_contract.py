@@ -12,8 +12,11 @@ import pytest
 from samples import CLASSIC_MACHINES as MACHINES
 
 import capacitas as cp
-from capacitas.theory import scope
+from capacitas import references
+from capacitas.theory.labelling import answer
+from capacitas.theory.method import Method, Solution, Solver, Standing
 from capacitas.theory.registry import METHODS
+from capacitas.theory.scope import units
 
 WIDTHS = (1, 2, 3, 4, 10**6, 10**12, 10**60)
 EVERY_MACHINE = [build(K) for name, build in MACHINES.items() for K in (WIDTHS if name != "perceptron" else [1])]
@@ -23,7 +26,7 @@ default_survey = functools.cache(cp.survey)
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("machine", EVERY_MACHINE, ids=repr)
 def test_a_method_answers_or_says_why_not(machine, method):
-    if not scope.objection(METHODS[method], machine) and METHODS[method].is_slow(machine):
+    if isinstance(solver := METHODS[method].solver_for(machine), Solver) and solver.is_slow(machine):
         assert default_survey(machine)[method].slow  # Their numbers have tests of their own.
         return
     with np.errstate(all="raise"):
@@ -80,6 +83,20 @@ def test_which_methods_apply():
     assert applying(cp.Parity(2, wiring="full")) == {"counting", "rs", "1rsb", "dominant-cells", "large-k"}
     full = applying(cp.Committee(3, wiring="full"))
     assert full == {"counting", "pivotal", "rs", "1rsb", "2rsb", "dominant-cells", "large-k", "large-k-1rsb"}
+
+
+def test_the_first_row_that_matches_answers_with_its_own_standing_or_declines():
+    def load(value):
+        return lambda machine: Solution(cp.Estimate(value, 0.0))
+
+    trees = Solver(
+        load(1.0), lambda it: it.is_tree, (units(3),), standing=Standing.UPPER_BOUND, references=(references.COVER,)
+    )
+    method = Method("m", "m", Standing.PREDICTION, "", (trees, Solver(load(2.0))), (references.GARDNER,))
+    tree, full = (answer(cp.Committee(3, wiring=it), method) for it in ("tree", "full"))
+    assert (tree.per_weight, tree.standing, full.per_weight, full.standing) == (1, "upper-bound", 2, "prediction")
+    assert ["Cover" in str(it.references[0]) for it in (tree, full)] == [True, False]
+    assert "up to 3 units" in answer(cp.Committee(5), method).reason
 
 
 def test_only_proved_methods_claim_to_be():

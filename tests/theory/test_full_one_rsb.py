@@ -5,8 +5,9 @@ import pytest
 import capacitas as cp
 from capacitas.numerics.replicates import Resolution
 from capacitas.theory.mode import Mode
-from capacitas.theory.replica import full_one_rsb, one_rsb
-from capacitas.theory.replica.full_clusters import Clusters, sampled_load, symmetric_load
+from capacitas.theory.rsb import full_one_step
+from capacitas.theory.rsb.full_clusters import Clusters, sampled_load, symmetric_load
+from capacitas.theory.rsb.methods import ONE_STEP
 
 
 def full(hidden):
@@ -15,12 +16,12 @@ def full(hidden):
 
 def test_reference_values_of_the_committee_of_three():
     found = cp.capacity(full(3), "1rsb")
-    assert not one_rsb.METHOD.is_slow(full(3))
+    assert not ONE_STEP.row(full(3)).is_slow(full(3))
     c, q, d, w_a, w_b, specialised = found.parameters.values()
     assert (found.standing, found.above_ceiling, specialised, q) == ("prediction", False, 0, d)
     assert (found.per_weight, c) == pytest.approx((4.063, -0.454), abs=3e-3)
     assert (3 * q / (1 + 2 * c), w_a * (1 - c), w_b * (1 + 2 * c)) == pytest.approx((0.43, 56, 4.3), rel=0.02)
-    assert abs(one_rsb.capacity(full(3), effort=2).estimate.value - found.per_weight) <= found.error < 1e-4
+    assert abs(full_one_step.of_committee(full(3), effort=2).estimate.value - found.per_weight) <= found.error < 1e-4
 
 
 @pytest.mark.parametrize("K", [3, 4, 21])
@@ -68,7 +69,7 @@ def test_a_solution_that_the_search_undercuts_is_not_returned():
     machine, clusters = full(3), Clusters(Mode(0, 1), Mode(0.0, 0.063), 20, 20)
     load = cp.Estimate(symmetric_load(3, 2, clusters, 1), 0)
     with pytest.raises(cp.ConvergenceError, match="another phase"):
-        full_one_rsb._prevailing(machine, load, clusters, [0.7], "")
+        full_one_step._prevailing(machine, load, clusters, [0.7], "")
 
 
 @pytest.mark.parametrize(

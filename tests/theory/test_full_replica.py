@@ -227,7 +227,7 @@ def test_doubling_the_quadrature_stays_within_the_errors(three):
         for name, number in found.items():
             assert abs(getattr(point, name) - number) <= point.errors[name], name
     usual = rs.capacity(THREE).estimate
-    assert abs(usual.value - rs.capacity(THREE, 2).estimate.value) <= usual.error
+    assert abs(usual.value - rs.of_full_machine(THREE, 2).estimate.value) <= usual.error
 
 
 class TestParityOfTwo:

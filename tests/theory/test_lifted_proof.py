@@ -62,7 +62,7 @@ def test_past_the_proof_the_formula_is_a_prediction(machine, entropy, proved, pr
 
 def test_a_disguised_majority_gets_the_proof_that_its_table_lacks():
     machine = cp.BooleanMachine(3, "01110001")
-    as_a_table = [it.solve(machine, None).estimate.value for it in (lifted_rdt.METHOD, lifted_rdt.PREDICTION)]
+    as_a_table = [it.row(machine).run(machine).estimate.value for it in (lifted_rdt.METHOD, lifted_rdt.PREDICTION)]
     assert as_a_table == pytest.approx([3.6593, cp.capacity(machine).per_weight], abs=5e-4)
 
 

@@ -15,7 +15,7 @@ from scipy.stats import norm
 import capacitas as cp
 from capacitas.numerics.gaussian import SymmetricRule
 from capacitas.theory.channels import laws
-from capacitas.theory.replica import one_rsb
+from capacitas.theory.rsb import clusters
 
 TREES = [cp.Committee(3, margin=0.4), cp.Committee(4, margin=-0.5), cp.Parity(2, margin=-0.3), cp.Parity(3, margin=0.6)]
 
@@ -98,7 +98,7 @@ def test_the_inner_mean_of_1rsb_is_that_of_sampled_distances(machine):
     rule = SymmetricRule(means, np.ones(len(means)), np.arange(len(means))[:, None], np.ones(1))
     fields = math.sqrt(q) * means + math.sqrt(1 - q) * generator.standard_normal((200_000, len(means)))
     sampled = np.exp(-w * distances(machine, fields) / 2)
-    computed = math.exp(one_rsb.energy(machine, rule, q, w, 1))
+    computed = math.exp(clusters.pivot_energy(machine, rule, q, w, 1))
     assert computed == pytest.approx(sampled.mean(), abs=4 * sampled.std() / math.sqrt(len(sampled)))
 
 

@@ -14,6 +14,7 @@ from capacitas.model.patterns import Coding
 from capacitas.theory import driver, prediction
 from capacitas.theory.channels import channel_of
 from capacitas.theory.floors import descent
+from capacitas.theory.method import Solver
 from capacitas.theory.prediction import best_prediction
 from capacitas.theory.proved import best_floor, ceiling, ceiling_on_binary_patterns
 from capacitas.theory.results import printed_value
@@ -190,10 +191,10 @@ def test_there_is_no_fallback_for_a_prediction(monkeypatch):
     assert "coding levels" in best_prediction(cp.Committee(3), Coding(0.2, 0.2))
     assert isinstance(best_prediction(cp.Committee(4, activation="quadratic")), str)
 
-    def fail(machine, digits):
+    def fail(machine):
         raise cp.ConvergenceError("it did not converge")
 
-    monkeypatch.setattr(prediction, "method_named", lambda name: replace(driver.METHODS[name], solve=fail))
+    monkeypatch.setattr(prediction, "method_named", lambda name: replace(driver.METHODS[name], solvers=(Solver(fail),)))
     assert "did not converge" in best_prediction(cp.Committee(3))
 
 

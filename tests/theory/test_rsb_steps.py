@@ -7,8 +7,9 @@ import pytest
 from scipy.special import logsumexp
 
 import capacitas as cp
-from capacitas.theory.field import parisi, rsb
 from capacitas.theory.field.effective import EffectiveField
+from capacitas.theory.rsb import parisi
+from capacitas.theory.rsb import steps as rsb
 
 RELU = cp.Committee(math.inf, activation="relu")
 
@@ -65,7 +66,8 @@ def test_a_further_step_never_raises_the_load(machine):
 
 
 def test_the_limit_lies_below_every_step_and_within_the_error_of_fewer_steps(monkeypatch):
-    monkeypatch.setattr(rsb, "EXTRAPOLATED_STEPS", 5)  # benchmarks/steps.py runs all the steps.
+    # benchmarks/steps.py runs all the steps.
+    monkeypatch.setattr(rsb.OneField, "accuracy", rsb.OneField.accuracy._replace(steps=5))
     machine = cp.Perceptron(margin=-0.2)
     full = cp.capacity(machine, "full-rsb")
     loads = [cp.capacity(machine, f"{steps}rsb").per_weight for steps in range(1, 6)]

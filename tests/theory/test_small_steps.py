@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 import capacitas as cp
-from capacitas.theory.field import parisi
 from capacitas.theory.mode import Mode
-from capacitas.theory.replica import full_steps, tree_steps
 from capacitas.theory.replica.full_average import squared_distance
-from capacitas.theory.replica.full_clusters import Clusters, symmetric_load
+from capacitas.theory.rsb import full_steps, parisi, tree_steps
+from capacitas.theory.rsb.full_clusters import Clusters, symmetric_load
 
 FULL = cp.Committee(3, wiring="full")
 
@@ -66,7 +65,8 @@ def test_a_committee_of_two_is_two_fields():
 
 
 def test_the_limit_lies_below_every_step(monkeypatch):
-    monkeypatch.setattr(tree_steps, "MAX_STEPS", 3)  # benchmarks/small_steps.py runs them all.
+    # benchmarks/small_steps.py runs them all.
+    monkeypatch.setattr(tree_steps.TreeRecursion, "accuracy", tree_steps.TreeRecursion.accuracy._replace(steps=3))
     full = cp.capacity(cp.Parity(2), "full-rsb")
     loads = [cp.capacity(cp.Parity(2), f"{steps}rsb").per_weight for steps in range(1, 4)]
     assert list(full.parameters.values()) == pytest.approx(loads, abs=2e-5)

@@ -10,9 +10,9 @@ import capacitas as cp
 from capacitas.numerics.replicates import combine
 from capacitas.theory.cells import dominant, numerous
 from capacitas.theory.cells.moments import moments
-from capacitas.theory.replica import one_rsb
 from capacitas.theory.replica.replicated import Replicated
 from capacitas.theory.replica.tree import TreeEquations
+from capacitas.theory.rsb import clusters
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(60)
 WEIGHTS = WEIGHTS / WEIGHTS.sum()
@@ -108,7 +108,9 @@ def test_without_an_overlap_the_energies_give_the_lifted_and_counting_bounds(mac
     rule = Replicated(machine).members[1].equations.rule
     lifted = cp.capacity(machine, "lifted-rdt")
     w = lifted.parameters["w"]
-    assert -math.log1p(w) / 2 / one_rsb.energy(machine, rule, 0, w, 1) == pytest.approx(lifted.per_weight, rel=1e-8)
+    assert -math.log1p(w) / 2 / clusters.pivot_energy(machine, rule, 0, w, 1) == pytest.approx(
+        lifted.per_weight, rel=1e-8
+    )
     if not machine.can_tie:
         gain = optimize.minimize_scalar(
             lambda x: 2 * numerous.energy(machine, rule, 0, math.exp(x), 1) / math.log1p(math.exp(x)), bounds=(3, 14)
@@ -228,11 +230,12 @@ def test_a_convex_machine_has_one_cell_at_every_power():
 
 
 @pytest.mark.parametrize(
-    ("method", "machine"), [(one_rsb, cp.Parity(2)), (one_rsb, cp.Committee(4)), (numerous, cp.Committee(9))]
+    ("solve", "machine"),
+    [(clusters.one_step, cp.Parity(2)), (clusters.one_step, cp.Committee(4)), (numerous.capacity, cp.Committee(9))],
 )
-def test_doubling_the_quadrature_of_a_capacity_stays_within_its_error(method, machine, monkeypatch):
-    monkeypatch.setattr(one_rsb, "_WORK", 2)  # An eighth of the usual sample.
-    assert agree(method.capacity(machine).estimate, method.capacity(machine, 2).estimate)
+def test_doubling_the_quadrature_of_a_capacity_stays_within_its_error(solve, machine, monkeypatch):
+    monkeypatch.setattr(clusters, "_WORK", 2)  # An eighth of the usual sample.
+    assert agree(solve(machine).estimate, solve(machine, 2).estimate)
 
 
 @pytest.mark.parametrize(("machine", "load"), [(cp.Parity(2), 4.5), (cp.Committee(5), 3)], ids=repr)

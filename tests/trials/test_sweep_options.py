@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import capacitas as cp
+from capacitas.theory.method import Solver
 from capacitas.theory.registry import METHODS
 from capacitas.trials import workers
 from capacitas.trials.sweep import summary
@@ -77,7 +78,7 @@ def test_a_prediction_that_fails_does_not_lose_the_trials(monkeypatch):
     def failing(*_, **__):
         raise cp.ConvergenceError("no saddle point")
 
-    monkeypatch.setitem(METHODS, "1rsb", replace(METHODS["1rsb"], solve=failing))
+    monkeypatch.setitem(METHODS, "1rsb", replace(METHODS["1rsb"], solvers=(Solver(failing),)))
     found = cp.sweep(cp.Perceptron(margin=-0.123), **TINY)
     assert (len(found.points), found.prediction) == (2, None)
     assert "no saddle point" in found.notes[0]

@@ -92,7 +92,5 @@ def methods() -> Methods:
     upper-bound
     """
     return Methods(
-        tuple(
-            MethodInfo(it.id, it.title or it.id, it.standing, it.summary, it.needs.described) for it in METHODS.values()
-        )
+        tuple(MethodInfo(it.id, it.title, it.standing, it.summary, it.needs.described) for it in METHODS.values())
     )

@@ -9,8 +9,8 @@ from capacitas.model.machines import Machine, require_machine
 from capacitas.model.machines.relatives import normal_form
 from capacitas.model.patterns import Coding
 from capacitas.progress import showing, tracked
-from capacitas.theory.labelling import answer, refusal
-from capacitas.theory.method import Method, Standing
+from capacitas.theory.labelling import answer
+from capacitas.theory.method import Method, Solver, Standing
 from capacitas.theory.proved import CEILINGS, held_against_floors, held_against_proofs, inherited
 from capacitas.theory.registry import METHODS, method_named
 from capacitas.theory.results import Capacity, Skipped, Survey
@@ -197,13 +197,14 @@ class Request:
             sides = (Standing.UPPER_BOUND, Standing.LOWER_BOUND)
             bounds = [inherited(machine, results, it, self.methods, self.coding, self.digits) for it in sides]
             results += [it for it in bounds if it]
-        form, unanswered = normal_form(machine, self.coding).machine, self.methods[len(answers) :]
+        form = normal_form(machine, self.coding).machine
+        unanswered = [it for it in self.methods[len(answers) :] if it.standing.is_ceiling]
         return Survey(
             machine,
             tuple(held_against_floors(results, it) for it in results),
             tuple(it for it in answers if isinstance(it, Skipped)),
             self.coding,
-            any(it.standing.is_ceiling and not refusal(form, it, self.coding, self.digits) for it in unanswered),
+            any(isinstance(it.solver_for(form, self.coding, self.digits), Solver) for it in unanswered),
             self.are_named,
         )
 

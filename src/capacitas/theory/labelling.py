@@ -11,7 +11,7 @@ import numpy as np
 from capacitas.model.machines import Machine
 from capacitas.model.machines.relatives import Relative, normal_form
 from capacitas.model.patterns import FAIR, Coding
-from capacitas.theory import literature, scope
+from capacitas.theory import literature
 from capacitas.theory.method import Caveat, Method, Solution, Standing
 from capacitas.theory.results import Capacity, Skipped
 
@@ -19,7 +19,6 @@ from capacitas.theory.results import Capacity, Skipped
 _FLOAT_ERROR = 1e-10
 # The parameters that are per weight, like the capacity.
 _PER_WEIGHT = re.compile(r"bits_per_weight|at_q_zero|policy_load|margin|\d+rsb")
-_NO_DIGITS = "only exact values and bounds have proved digits; ask for it without digits"
 _SLOW = "it is slow at this K; ask for it with --method {0}, or in Python with methods=['{0}']"
 
 
@@ -28,32 +27,16 @@ def answer(
 ) -> Capacity | Skipped:
     """The method's number for the machine's normal form, or why there is none."""
     form = normal_form(machine, coding)
-    if reason := refusal(form.machine, method, coding, digits):
-        return Skipped(machine, method.id, reason)
-    if if_quick and method.is_slow(form.machine):
+    solver = method.solver_for(form.machine, coding, digits)
+    if isinstance(solver, str):
+        return Skipped(machine, method.id, solver)
+    if if_quick and solver.is_slow(form.machine):
         return Skipped(machine, method.id, _SLOW.format(method.id), slow=True)
     with np.errstate(under="ignore"):
-        if method.solve_coded and not coding.is_fair:
-            found = method.solve_coded(form.machine, coding, digits_for(form, digits))
-        else:
-            found = method.solve(form.machine, digits_for(form, digits))
+        found = solver.run(form.machine, digits_for(form, digits))
         if isinstance(found, str):
             return Skipped(machine, method.id, found)
         return labelled(machine, method, found, coding, digits)
-
-
-def refusal(machine: Machine, method: Method, coding: Coding, digits: int | None) -> str | None:
-    """Why the method is not run."""
-    if reason := scope.objection(method, machine):
-        return reason
-    if not (coding.is_fair or method.solve_coded):
-        return "it is for patterns and labels of coding level 0.5"
-    if digits is None:
-        return None
-    if not method.standing.is_proved:
-        return _NO_DIGITS
-    reason = method.digits_objection(machine)
-    return reason and f"{reason}; ask for it without digits"
 
 
 def digits_for(relative: Relative, digits: int | None) -> int | None:
@@ -80,7 +63,7 @@ def labelled(
     result = Capacity(
         machine=machine,
         method=method.id,
-        standing=method.standing if solution.is_proved else Standing.PREDICTION,
+        standing=method.row(form.machine, coding).standing or method.standing,
         per_weight=float(solution.estimate.value),
         error=solution.estimate.error,
         enclosure=solution.enclosure,

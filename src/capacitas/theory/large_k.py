@@ -16,7 +16,8 @@ from capacitas.model.rules import Majority, Product
 from capacitas.numerics import balls
 from capacitas.numerics.estimate import ROUNDING, Estimate
 from capacitas.references import Reference
-from capacitas.theory.method import Caveat, Method, Solution, Standing
+from capacitas.theory.method import Caveat, Method, Solution, Solver, Standing
+from capacitas.theory.scope import only
 
 MAX_GAMMA_DIGITS = 100
 _KINDS: dict[type, str] = {Majority: "committee", Product: "parity"}
@@ -51,24 +52,23 @@ def refutation(machine: Machine) -> tuple[str, ...]:
     return () if growth is None else (Caveat(_REFUTED.format(growth)),)
 
 
-def _method(name: str, title: str, summary: str, laws: Mapping[tuple[str, type], _Law]) -> Method:
-    def objection(machine: Machine) -> str | None:
-        if machine.hidden == 1:
-            return "it is a law for many units"
-        if machine.bias:
-            return "the law is derived for units without a bias"
-        names = " and ".join(f"{wiring}-{_KINDS[rule]}" for wiring, rule in laws)
-        return None if _key(machine) in laws else f"it is a law for {names} only"
-
-    def solve(machine: Machine, digits: int | None) -> Solution:
-        law = laws[_key(machine)]
+def _row(key: tuple[str, type], law: _Law) -> Solver:
+    def solve(machine: Machine) -> Solution:
         value = law.per_weight(machine.hidden)
         return Solution(Estimate(value, ROUNDING * value), notes=(f"The law is {law.formula}.", *refutation(machine)))
 
-    def sources(machine: Machine) -> tuple[Reference, ...]:
-        return (laws[_key(machine)].source,)
+    return Solver(solve, when=lambda it: _key(it) == key, references=(law.source,))
 
-    return Method(name, Standing.ASYMPTOTIC, summary, sources, objection, solve, is_superseded=True, title=title)
+
+def _method(name: str, title: str, summary: str, laws: Mapping[tuple[str, type], _Law]) -> Method:
+    names = " and ".join(f"{wiring}-{_KINDS[rule]}" for wiring, rule in laws)
+    conditions = (
+        only(lambda it: it.hidden > 1, "it is a law for many units"),
+        only(lambda it: not it.bias, "the law is derived for units without a bias"),
+        only(lambda it: _key(it) in laws, f"it is a law for {names} only"),
+    )
+    solvers = tuple(_row(*it) for it in laws.items())
+    return Method(name, title, Standing.ASYMPTOTIC, summary, solvers, conditions=conditions, is_superseded=True)
 
 
 METHODS = (

@@ -8,11 +8,12 @@ from fractions import Fraction
 
 from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
-from capacitas.model.patterns import Coding
+from capacitas.model.patterns import FAIR, Coding
 from capacitas.model.rules import BalancedSum, Majority, Product, SignRule
 from capacitas.numerics.balls import Ball, Enclosure, enclose
 from capacitas.numerics.estimate import Estimate
 from capacitas.references import Reference
+from capacitas.theory.scope import Condition, Predicate, no_limit, unmet
 
 
 class Standing(StrEnum):
@@ -74,10 +75,7 @@ CLASSIC_RULES = Needs(rules=(Majority, Product, BalancedSum), margin=True, wide=
 
 @dataclass(frozen=True)
 class Solution:
-    """A method's number, in patterns per weight. The fields are those of `Capacity`.
-
-    `is_proved` is false where a method that is usually proved goes past its proof, and so only predicts.
-    """
+    """A method's number, in patterns per weight. The fields are those of `Capacity`."""
 
     estimate: Estimate
     enclosure: tuple[str, str] | None = None
@@ -85,7 +83,6 @@ class Solution:
     enclosed_at: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     approximate: bool = False
-    is_proved: bool = True
 
     @classmethod
     def within(cls, enclosure: Enclosure, **at: str) -> "Solution":
@@ -108,38 +105,78 @@ class Solution:
         return cls(Estimate(float(load), 0.0), None if digits is None else (text, text))
 
 
-@dataclass(frozen=True)
-class Method:
-    """A way to a capacity. `solve(machine, digits)` is called only where `objection(machine)` is None.
+Sources = tuple[Reference, ...] | Callable[[Machine], tuple[Reference, ...]]
 
-    `objection` sees only machines that meet the method's `needs`. Only a proved result is given `digits`, and
-    only where `digits_objection` is None. Where `is_slow`, the method runs only if it is named. A method that knows
-    coding levels other than ½ has a `solve_coded`, and may cite other sources there. Either may return an objection.
-    One that `is_bounded_in_width` is asked even about wide machines for which the others have no limit.
-    One that `numbers_units` ends the name of a parameter with the number of its unit. One that `is_superseded` gives
-    a formula that is known not to be the capacity, so it is for comparison with the literature.
+
+@dataclass(frozen=True, eq=False)
+class Solver:
+    """One row of a method: how it treats the machines for which `when` holds, if they meet the `conditions`.
+
+    `solve` may still find that it has no number, and then says why. `enclose` gives it to a number of digits, for
+    machines that also meet those `for_digits`, or is the reason why it cannot. Where `is_slow`, the method runs only
+    if it is named. A row's `standing` and `references` take the place of the method's.
+    """
+
+    solve: Callable[[Machine], Solution | str]
+    when: Predicate = lambda machine: True
+    conditions: tuple[Condition, ...] = ()
+    is_slow: Predicate = lambda machine: False
+    enclose: Callable[[Machine, int], Solution] | str = "only exact values and bounds have proved digits"
+    for_digits: tuple[Condition, ...] = ()
+    standing: Standing | None = None
+    references: Sources = ()
+
+    def run(self, machine: Machine, digits: int | None = None) -> Solution | str:
+        """The bare number for a machine that this row was chosen for."""
+        if digits is None:
+            return self.solve(machine)
+        return self.enclose if isinstance(self.enclose, str) else self.enclose(machine, digits)
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A way to a capacity. A machine that meets its `needs` and `conditions` gets the first row that matches.
+
+    Some row must match. The `solvers` are for fair patterns and labels, and `coded` gives those for other coding
+    levels. `if_wide` says why there is no number for infinitely many units. The `notes` follow those of any row.
+    A method that `numbers_units` ends the name of a parameter with the number of its unit. One that `is_superseded`
+    gives a formula that is known not to be the capacity, so it is for comparison with the literature.
     The `title` names it in words, as a figure's legend does.
     """
 
     id: str
+    title: str
     standing: Standing
     summary: str
-    references: tuple[Reference, ...] | Callable[[Machine], tuple[Reference, ...]]
-    objection: Callable[[Machine], str | None]
-    solve: Callable[[Machine, int | None], Solution | str]
-    notes: Callable[[Machine], tuple[str, ...]] = lambda machine: ()
-    is_slow: Callable[[Machine], bool] = lambda machine: False
+    solvers: tuple[Solver, ...]
+    references: Sources = ()
     needs: Needs = field(default_factory=Needs)
-    digits_objection: Callable[[Machine], str | None] = lambda machine: None
-    solve_coded: Callable[[Machine, Coding, int | None], Solution | str] | None = None
-    coded_references: Callable[[Machine, Coding], tuple[Reference, ...]] | None = None
-    is_bounded_in_width: bool = False
+    conditions: tuple[Condition, ...] = ()
+    coded: Callable[[Coding], tuple[Solver, ...]] | None = None
+    if_wide: Condition = no_limit
+    notes: Callable[[Machine], tuple[str, ...]] = lambda machine: ()
     numbers_units: bool = False
     is_superseded: bool = False
-    title: str = ""
+
+    def row(self, machine: Machine, coding: Coding = FAIR) -> Solver:
+        """The first that matches, for a machine that is known to be in scope."""
+        solvers = self.coded(coding) if self.coded and not coding.is_fair else self.solvers
+        return next(it for it in solvers if it.when(machine))
+
+    def solver_for(self, machine: Machine, coding: Coding = FAIR, digits: int | None = None) -> Solver | str:
+        """The row that answers, or why none does."""
+        if reason := unmet(machine, self.if_wide, self.needs.unmet, *self.conditions):
+            return reason
+        row = self.row(machine, coding)
+        if reason := unmet(machine, *row.conditions):
+            return reason
+        if not (coding.is_fair or self.coded):
+            return "it is for patterns and labels of coding level 0.5"
+        if digits is not None and isinstance(lack := unmet(machine, *row.for_digits) or row.enclose, str):
+            return f"{lack}; ask for it without digits"
+        return row
 
     def sources(self, machine: Machine, coding: Coding) -> tuple[Reference, ...]:
         """What to cite for this machine and these patterns."""
-        if self.coded_references and not coding.is_fair:
-            return self.coded_references(machine, coding)
-        return self.references(machine) if callable(self.references) else self.references
+        cited = self.row(machine, coding).references or self.references
+        return cited(machine) if callable(cited) else cited

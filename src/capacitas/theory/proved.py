@@ -16,6 +16,7 @@ from capacitas.theory.labelling import answer, digits_for, handed_to
 from capacitas.theory.method import Method, Standing
 from capacitas.theory.registry import METHODS
 from capacitas.theory.results import Capacity, Skipped, printed_value
+from capacitas.theory.scope import only
 
 # A bound is inherited only if its gain can show in a table.
 _LEAST_GAIN = 1e-6
@@ -23,7 +24,7 @@ _LEAST_GAIN = 1e-6
 CEILINGS = tuple(method for method in METHODS.values() if method.standing.is_ceiling)
 _FLOORS = tuple(method for method in METHODS.values() if method.standing.is_floor)
 _ON_BINARY_PATTERNS = (
-    replace(gardner.METHOD, objection=lambda it: None if gardner.holds_for_binary_patterns(it) else "it is Gaussian"),
+    replace(gardner.METHOD, conditions=(only(gardner.holds_for_binary_patterns, "it is for Gaussian patterns"),)),
     METHODS["counting"],
 )
 

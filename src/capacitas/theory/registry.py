@@ -9,7 +9,8 @@ from capacitas.theory.bounds import chaining, counting, gardner, lifted_rdt, piv
 from capacitas.theory.cells import dominant, numerous
 from capacitas.theory.floors import descent, second_moment
 from capacitas.theory.method import Method
-from capacitas.theory.replica import one_rsb, rs, steps, zero_entropy
+from capacitas.theory.replica import rs, zero_entropy
+from capacitas.theory.rsb import methods as rsb
 
 METHODS: dict[str, Method] = {
     method.id: method
@@ -25,9 +26,9 @@ METHODS: dict[str, Method] = {
         second_moment.METHOD,
         rs.METHOD,
         lifted_rdt.PREDICTION,
-        one_rsb.METHOD,
-        steps.method(2),
-        steps.FULL,
+        rsb.ONE_STEP,
+        rsb.with_steps(2),
+        rsb.FULL,
         zero_entropy.METHOD,
         dominant.METHOD,
         numerous.METHOD,
@@ -39,7 +40,7 @@ METHODS: dict[str, Method] = {
 def method_named(name: object) -> Method:
     """The method with this id. `3rsb`, `4rsb` and so on are made when they are named."""
     if isinstance(name, str) and name not in METHODS and re.fullmatch(r"[1-9][0-9]{0,8}rsb", name):
-        return steps.method(whole_number("the number of steps", int(name[:-3]), least=1, most=steps.MAX_STEPS))
+        return rsb.with_steps(whole_number("the number of steps", int(name[:-3]), least=1, most=rsb.MAX_STEPS))
     if isinstance(name, str) and name.lower() in ("frsb", "f-rsb", "fullrsb", "inf-rsb"):
         raise BadInputError(f"unknown method {name!r}; did you mean 'full-rsb'?")
     return METHODS[one_of("method", name, METHODS)]

@@ -1,14 +1,51 @@
-"""Asked before a method's own objection: does the machine have a capacity, and does it meet the method's needs?"""
+"""The conditions that a calculation sets on a machine. Each is written once, beside the reason for declining one.
+
+Advice follows "; try " in a reason, so that a caller whose users cannot take it can cut it off.
+"""
+
+import math
+from collections.abc import Callable
 
 from capacitas.model.machines import Machine
+from capacitas.model.needs import Needs
+from capacitas.theory.field.effective import MAX_FIELD_MARGIN, EffectiveField, has_one_field
+from capacitas.theory.field.kernel import MAX_PIECES
 from capacitas.theory.field.shape import NO_LIMIT, shape_or_reason
-from capacitas.theory.method import Method
+
+Predicate = Callable[[Machine], bool]
+Condition = Callable[[Machine], str | None]
+"""Gives None if the machine meets it, and otherwise the reason. `Needs.unmet` is one."""
 
 
-def objection(method: Method, machine: Machine) -> str | None:
-    """Why `method` says nothing about `machine`."""
-    reason = None if method.is_bounded_in_width else no_limit(machine)
-    return reason or method.needs.unmet(machine) or method.objection(machine)
+def unmet(machine: Machine, *conditions: Condition) -> str | None:
+    """The reason of the first that fails. So a condition may rely on those before it."""
+    return next((reason for condition in conditions if (reason := condition(machine))), None)
+
+
+def meets(*conditions: Condition) -> Predicate:
+    """Whether a machine meets them all."""
+    return lambda machine: not unmet(machine, *conditions)
+
+
+def only(holds: Predicate, reason: str) -> Condition:
+    """The condition that this `holds`."""
+    return lambda machine: None if holds(machine) else reason
+
+
+def where(applies: Predicate, *conditions: Condition, prefix: str = "") -> Condition:
+    """Conditions on some machines only, which the `prefix` names."""
+    return lambda machine: prefix + reason if applies(machine) and (reason := unmet(machine, *conditions)) else None
+
+
+def units(most: int, subject: str = "it is solved") -> Condition:
+    """A limit on the number of units."""
+    return only(lambda it: it.hidden <= most, f"{subject} for up to {most:,} units")
+
+
+def margins(least: float = -math.inf, most: float = math.inf, subject: str = "it is solved") -> Condition:
+    """Limits on the margin."""
+    span = f"down to {least}" if most == math.inf else f"up to {most}" if least == -math.inf else None
+    return only(lambda it: least <= it.margin <= most, f"{subject} for margins {span or f'from {least} to {most}'}")
 
 
 def no_limit(machine: Machine) -> str | None:
@@ -25,3 +62,21 @@ def no_limit(machine: Machine) -> str | None:
         return f"{NO_LIMIT}, since the sign jumps at 0; give a number of units"
     shape = shape_or_reason(machine.activation)
     return shape if isinstance(shape, str) else None
+
+
+TREES = only(lambda it: it.is_tree, "it is implemented for trees only")
+NO_BIAS = only(lambda it: not it.bias, "the replica equations here are those of units without a bias")
+NO_NEGATIVE_MARGIN = only(lambda it: it.margin >= 0, "it is for margins of 0 or more")
+CLASSIC_IF_FULL = where(lambda it: not it.is_tree, Needs().unmet, prefix="for a full machine ")
+ONE_FIELD_IF_ACTIVATED = only(
+    lambda it: it.has_sign_units or has_one_field(it),
+    "with this activation it is solved in the wide limit only; try hidden inf",
+)
+# Those of the replica equations of one effective field.
+KERNEL = (
+    margins(least=-MAX_FIELD_MARGIN),
+    only(
+        lambda it: EffectiveField.of(it).pieces <= MAX_PIECES,
+        f"the activation has too many kinks or turns: its kernel is computed for up to {MAX_PIECES} fitted pieces",
+    ),
+)

@@ -1,7 +1,7 @@
 """The entropic terms, which know only the set of continuous weights. See docs/replica.md."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from scipy.special import log_ndtr
 from capacitas.model.machines import Machine
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import normal_rule
+from capacitas.numerics.types import Floats
 
 
 class Entropy(NamedTuple):
@@ -21,8 +22,17 @@ class Entropy(NamedTuple):
     of_clusters: Callable[[float, float], float]
 
 
+def real_entropy(variances: Sequence[float] | Floats, weights: Sequence[float] | Floats) -> float:
+    """w₁ S with k steps, from the variances q₀, q₁ − q₀, …, 1 − qₖ₋₁ of a weight, and w₁, …, wₖ."""
+    total, stiffness = 0.0, 1.0
+    for variance, w in zip(variances[:0:-1], weights[::-1], strict=True):
+        total += math.log1p(w * variance / stiffness) * (weights[0] / w)
+        stiffness += w * variance
+    return float(total + variances[0] * weights[0] / stiffness) / 2
+
+
 def _of_real_weights(q: float, w: float) -> float:
-    return (math.log1p(w * (1 - q)) + q * w / (1 + w * (1 - q))) / 2
+    return real_entropy((q, 1 - q), (w,))
 
 
 def _of_positive_weights(q: float, w: float) -> float:

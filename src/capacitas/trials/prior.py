@@ -13,7 +13,6 @@ from capacitas.model.needs import Needs
 from capacitas.model.patterns import FAIR, Coding
 from capacitas.model.rules import SignRule
 from capacitas.model.weight_sets import WEIGHT_SETS
-from capacitas.theory import scope
 from capacitas.theory.channels import log_chances
 from capacitas.theory.registry import METHODS
 
@@ -48,11 +47,8 @@ def _rough_ceiling(machine: Machine, ensemble: str, coding: Coding) -> float:
     is_one_unit = machine.hidden == 1 or machine.acts_as_perceptron
     # The formulas' bare values for this very machine: a normal form or an inherited bound would move the trials.
     methods = [METHODS[it] for it in _METHODS[ensemble] if it != "gardner" or is_one_unit]
-    found = [
-        it.solve_coded(machine, coding, None) if it.solve_coded and not coding.is_fair else it.solve(machine, None)
-        for it in methods
-        if (coding.is_fair or it.solve_coded) and not scope.objection(it, machine)
-    ]
+    solvers = [it.solver_for(machine, coding) for it in methods]
+    found = [it.run(machine) for it in solvers if not isinstance(it, str)]
     return min((it.estimate.value for it in found if not isinstance(it, str)), default=math.inf)
 
 

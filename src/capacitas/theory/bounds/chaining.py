@@ -14,9 +14,9 @@ from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
 from capacitas.numerics import balls
 from capacitas.numerics.balls import Ball
-from capacitas.theory import scope
 from capacitas.theory.bounds import counting
-from capacitas.theory.method import Method, Solution, Standing
+from capacitas.theory.method import Method, Solution, Solver, Standing
+from capacitas.theory.scope import NO_NEGATIVE_MARGIN, no_limit, only, where
 
 LOAD, LEAST_HIDDEN = 15, 10**8
 _ANGLES = ("0.0024", "1e-6", "1e-12")
@@ -68,15 +68,7 @@ def is_certified(load: int) -> bool:
         return bool(shortfall > sum(losses))
 
 
-def _objection(machine: Machine) -> str | None:
-    if machine.is_wide and machine.margin:
-        return scope.no_limit(machine)
-    if machine.margin < 0:
-        return "it is for margins of 0 or more"
-    return "it is for 1e8 units or more" if machine.hidden < LEAST_HIDDEN else None
-
-
-def _solve(machine: Machine, digits: int | None) -> Solution:
+def _solve(machine: Machine, digits: int | None = None) -> Solution:
     if not is_certified(LOAD):
         raise ConvergenceError(f"the chaining bound could not be certified at load {LOAD}")
     return Solution.decimal(Fraction(LOAD), digits)
@@ -88,9 +80,13 @@ METHOD = Method(
     standing=Standing.UPPER_BOUND,
     summary="for Gaussian patterns: a ceiling on the tree committee that does not grow with K",
     references=(references.OWN_LARGE_K,),
-    objection=_objection,
-    solve=_solve,
+    conditions=(
+        where(lambda it: it.margin != 0, no_limit),
+        NO_NEGATIVE_MARGIN,
+        only(lambda it: it.hidden >= LEAST_HIDDEN, "it is for 1e8 units or more"),
+    ),
+    solvers=(Solver(_solve, enclose=_solve),),
     notes=lambda machine: (_OWN_PROOF, *counting.ignored_constraints(machine)),
     needs=Needs(rules=(Majority,), weights=("real", "positive"), margin=True, wide=True, bias=False, full=False),
-    is_bounded_in_width=True,
+    if_wide=lambda it: None,
 )

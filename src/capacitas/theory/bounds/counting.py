@@ -6,6 +6,7 @@ They hold for any patterns. Labels of coding level f carry H₂(f) bits each, wh
 import math
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache, partial
 
 from capacitas import references
 from capacitas.model.machines import Machine
@@ -14,13 +15,15 @@ from capacitas.numerics import balls
 from capacitas.numerics.estimate import ROUNDING, Estimate
 from capacitas.numerics.roots import find_root
 from capacitas.theory.channels import channel_of
-from capacitas.theory.method import CONTINUOUS, Method, Solution, Standing
+from capacitas.theory.method import CONTINUOUS, Method, Solution, Solver, Standing
+from capacitas.theory.scope import only, where
 
 _ONE_BIT = "N binary weights have 2^N settings, and each stores one labelling at most, or a power of m with biases."
 _ANNEALED = "Above this load even the mean number of binary solutions vanishes, for Gaussian or random +1/-1 patterns."
 _MARGIN_IGNORED = "The margin is left out, which can only raise the ceiling."
 _BIASED_LABELS = "Biased labels carry less than a bit each, so the count is held against their entropy."
 _SIGNS_IGNORED = "The constraint on the weights' signs is left out, which can only raise the ceiling."
+_MANY_LABELLINGS = "below margin 0 one setting of the weights stores many labellings, so counting them proves nothing"
 # Rounding for each term of a binomial sum, whose logarithms grow with their number.
 _ANNEALED_ROUNDING = 1e-14
 
@@ -30,34 +33,26 @@ def _is_plain_binary_tree(machine: Machine) -> bool:
     return machine.is_binary and machine.is_tree and not machine.bias
 
 
-def _is_annealed(machine: Machine) -> bool:
-    """Whether the chance that one setting of binary weights stores a pattern is known, and depends on the margin."""
-    return machine.margin != 0 and _is_plain_binary_tree(machine) and not channel_of(machine).law_objection()
+def _beyond_law(machine: Machine) -> str | None:
+    return channel_of(machine).beyond_law()
 
 
-def _objection(machine: Machine) -> str | None:
-    if machine.margin < 0 and _is_plain_binary_tree(machine):
-        return channel_of(machine).law_objection()
-    if machine.margin < 0:
-        return "below margin 0 one setting of the weights stores many labellings, so counting them proves nothing"
-    if not (machine.has_sign_units or machine.is_binary):
-        return "it counts the signs of the units, and with another activation they do not fix the output"
-    if not machine.has_sign_units and machine.bias:
-        return "it does not count the labellings that real biases give under this activation"
-    return None
-
-
-def _solve(machine: Machine, coding: Coding, digits: int | None) -> Solution | str:
+@lru_cache(maxsize=16)
+def _nats_per_pattern(machine: Machine, coding: Coding) -> float:
+    """−ln of the chance that one setting of binary weights stores a pattern, if that is known and needs the margin."""
     # Patterns with a mean give each setting of the weights a chance of its own.
-    if _is_annealed(machine) and coding.patterns == 0.5:
-        if digits is not None:
-            return "no digits are proved for binary weights with a margin; ask for it without digits"
-        plus, minus = (channel_of(machine).log_chances(label)[0] for label in (1, -1))
-        if (cost := coding.labels * (minus - plus) - minus) < math.inf:
-            bound, terms = math.log(2) / cost, min(max(machine.hidden, 1000), 10**6)
-            return Solution(Estimate(bound, _ANNEALED_ROUNDING * terms * bound), notes=(_ANNEALED,))
-    if machine.margin < 0:
-        return "below margin 0 it is for patterns of coding level 0.5"
+    if not (machine.margin and _is_plain_binary_tree(machine)) or coding.patterns != 0.5 or _beyond_law(machine):
+        return math.inf
+    plus, minus = (channel_of(machine).log_chances(label)[0] for label in (1, -1))
+    return coding.labels * (minus - plus) - minus
+
+
+def _annealed(coding: Coding, machine: Machine) -> Solution:
+    bound, terms = math.log(2) / _nats_per_pattern(machine, coding), min(max(machine.hidden, 1000), 10**6)
+    return Solution(Estimate(bound, _ANNEALED_ROUNDING * terms * bound), notes=(_ANNEALED,))
+
+
+def _counted(coding: Coding, machine: Machine, digits: int | None = None) -> Solution:
     # The decimal that the user typed, since near 1 its float has lost digits of the rarer label's share.
     level = Fraction(repr(coding.labels))
     rare = min(level, 1 - level)
@@ -118,14 +113,36 @@ def _ball(ratio: Fraction) -> balls.Ball:
     return balls.Ball(ratio.numerator) / ratio.denominator
 
 
+def _solvers(coding: Coding) -> tuple[Solver, ...]:
+    counted, coded = partial(_counted, coding), "below margin 0 it is for patterns of coding level 0.5"
+    return (
+        Solver(
+            partial(_annealed, coding),
+            when=lambda it: _nats_per_pattern(it, coding) < math.inf,
+            enclose="no digits are proved for binary weights with a margin",
+        ),
+        Solver(counted, conditions=(only(lambda it: it.margin >= 0, coded),), enclose=counted),
+    )
+
+
 METHOD = Method(
     id="counting",
     title="counting",
     standing=Standing.UPPER_BOUND,
     summary="counts the labellings that the units can realise",
     references=lambda machine: (references.KRAUTH_MEZARD if machine.is_binary else references.MITCHISON_DURBIN,),
-    objection=_objection,
-    solve=lambda machine, digits: _solve(machine, FAIR, digits),
     needs=replace(CONTINUOUS, weights=("real", "positive", "binary")),
-    solve_coded=_solve,
+    conditions=(
+        where(lambda it: it.margin < 0, only(_is_plain_binary_tree, _MANY_LABELLINGS), _beyond_law),
+        only(
+            lambda it: it.has_sign_units or it.is_binary,
+            "it counts the signs of the units, and with another activation they do not fix the output",
+        ),
+        only(
+            lambda it: it.has_sign_units or not it.bias,
+            "it does not count the labellings that real biases give under this activation",
+        ),
+    ),
+    solvers=_solvers(FAIR),
+    coded=_solvers,
 )

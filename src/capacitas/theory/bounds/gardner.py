@@ -6,6 +6,7 @@ The proofs are in docs/proofs/exact.md.
 import math
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from scipy.special import ndtr
 
@@ -16,7 +17,8 @@ from capacitas.numerics.estimate import ROUNDING, Estimate
 from capacitas.numerics.roots import find_root
 from capacitas.references import Reference
 from capacitas.theory.bounds import rdt
-from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Standing
+from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Solver, Standing
+from capacitas.theory.scope import Predicate, only
 from capacitas.theory.weights import ENTROPIES
 
 _BOTH_RIGHT = "Both units must be right, so the machine stores what one unit does, with twice the weights."
@@ -57,34 +59,31 @@ def holds_for_binary_patterns(machine: Machine) -> bool:
     return is_made_of_perceptrons(machine) and machine.margin == 0 and machine.weights == "real"
 
 
-def _objection(machine: Machine) -> str | None:
-    if machine.weights != "real" and not machine.has_sign_units:
-        return "with positive weights it is the exact result for sign units"
-    is_convex_tree = machine.is_tree and (machine.acts_as_perceptron or _is_relu_pair(machine))
-    if not (is_made_of_perceptrons(machine) or is_convex_tree):
-        return "it is the exact result for a single unit, a committee of two or linear units"
-    if machine.margin < 0:
-        return "below margin 0 the solutions are not convex, and Gardner's formula is only the bound rdt"
-    return None
+def _is_convex_tree(machine: Machine) -> bool:
+    return machine.is_tree and (machine.acts_as_perceptron or _is_relu_pair(machine))
 
 
-def _solve(machine: Machine, digits: int | None) -> Solution:
+def _of_perceptrons(machine: Machine, digits: int | None = None) -> Solution:
     if machine.margin:
         # Gardner's formula, 1 / E (κ − g)₊², is the duality bound of one unit, and half of it that of two.
-        return rdt.solve(machine, digits)
-    if is_made_of_perceptrons(machine):
-        return Solution.ratio(2 * ENTROPIES[machine.weights].width / machine.hidden, digits)
-    # Large biases keep both ReLU units on their linear part. Without them E z = ¾.
-    return Solution.ratio(Fraction(4, 3) if _is_relu_pair(machine) and not machine.bias else Fraction(2), digits)
+        return replace(rdt.solve(machine, digits), notes=_notes(machine))
+    return replace(Solution.ratio(2 * ENTROPIES[machine.weights].width / machine.hidden, digits), notes=_notes(machine))
+
+
+def _of_tree(load: Fraction, note: str, when: Predicate) -> Solver:
+    def solve(machine: Machine, digits: int | None = None) -> Solution:
+        return replace(Solution.ratio(load, digits), notes=(note,))
+
+    return Solver(
+        solve, when, enclose=solve, references=(references.GORDON, references.GARDNER, references.OWN_DERIVATIONS)
+    )
 
 
 def _notes(machine: Machine) -> tuple[str, ...]:
     gaussian = (_HALVED,) if machine.weights == "positive" else (_GAUSSIAN,) if machine.margin else ()
     if machine.hidden == 1:
         return gaussian
-    if is_made_of_perceptrons(machine):
-        return (_BOTH_RIGHT if machine.has_sign_units else _ONE_PERCEPTRON, *gaussian)
-    return (_RELU_PAIR if _is_relu_pair(machine) and not machine.bias else _LINEAR_TREE,)
+    return _BOTH_RIGHT if machine.has_sign_units else _ONE_PERCEPTRON, *gaussian
 
 
 def _sources(machine: Machine) -> tuple[Reference, ...]:
@@ -92,7 +91,7 @@ def _sources(machine: Machine) -> tuple[Reference, ...]:
     own = () if machine.hidden == 1 and machine.weights == "real" else (references.OWN_DERIVATIONS,)
     if machine.margin:
         return references.GARDNER, references.SHCHERBINA_TIROZZI, *own
-    return references.COVER if is_made_of_perceptrons(machine) else references.GORDON, references.GARDNER, *own
+    return references.COVER, references.GARDNER, *own
 
 
 def _has_offset(machine: Machine, coding: Coding) -> bool:
@@ -100,26 +99,25 @@ def _has_offset(machine: Machine, coding: Coding) -> bool:
     return machine.bias or coding.patterns != 0.5
 
 
-def _is_as_if_fair(machine: Machine, coding: Coding) -> bool:
+def _is_as_if_fair(coding: Coding, machine: Machine) -> bool:
     """Whether it is proved that the coding levels leave the capacity as it is."""
     return not _has_offset(machine, coding) or (coding.labels == 0.5 and holds_for_binary_patterns(machine))
 
 
-def _solve_coded(machine: Machine, coding: Coding, digits: int | None) -> Solution | str:
-    """1/α = min over θ of f A(κ′ − θ) + (1 − f) A(κ′ + θ), with A(x) = E (x − g)₊² and f the labels' level."""
-    if not is_made_of_perceptrons(machine):
-        return "for a tree with an activation it is proved at coding level 0.5 only"
-    if machine.weights == "positive" and coding.patterns != 0.5:
-        return "with positive weights it is for patterns of coding level 0.5"
+def _bits(coding: Coding) -> float:
     f = coding.labels
-    bits = -(f * math.log(f) + (1 - f) * math.log1p(-f)) / math.log(2)
-    if _is_as_if_fair(machine, coding):
-        fair = _solve(machine, digits)
-        parameters = {"offset": 0.0, "bits_per_weight": fair.estimate.value * bits}
-        return replace(fair, parameters=parameters, notes=() if _has_offset(machine, coding) else (_NO_OFFSET,))
-    if digits is not None:
-        return "at these coding levels it is a prediction, which has no proved digits; ask for it without digits"
-    margin = machine.margin / coding.spread
+    return -(f * math.log(f) + (1 - f) * math.log1p(-f)) / math.log(2)
+
+
+def _as_if_fair(coding: Coding, machine: Machine, digits: int | None = None) -> Solution:
+    fair, notes = _of_perceptrons(machine, digits), () if _has_offset(machine, coding) else (_NO_OFFSET,)
+    parameters = {"offset": 0.0, "bits_per_weight": fair.estimate.value * _bits(coding)}
+    return replace(fair, parameters=parameters, notes=(*notes, *fair.notes))
+
+
+def _with_offset(coding: Coding, machine: Machine) -> Solution:
+    """1/α = min over θ of f A(κ′ − θ) + (1 − f) A(κ′ + θ), with A(x) = E (x − g)₊² and f the labels' level."""
+    f, margin = coding.labels, machine.margin / coding.spread
 
     def slope(offset: float) -> float:
         return (1 - f) * _shortfall(margin + offset)[0] - f * _shortfall(margin - offset)[0]
@@ -130,9 +128,8 @@ def _solve_coded(machine: Machine, coding: Coding, digits: int | None) -> Soluti
     return Solution(
         # A's two terms cancel in up to four digits, and the level itself is rounded beside 1.
         Estimate(load, load * ROUNDING * (1e4 + 1 / (1 - max(coding)))),
-        parameters={"offset": offset * coding.spread, "bits_per_weight": load * bits},
-        notes=(_CODED,),
-        is_proved=False,
+        parameters={"offset": offset * coding.spread, "bits_per_weight": load * _bits(coding)},
+        notes=(_CODED, *_notes(machine)),
     )
 
 
@@ -142,18 +139,53 @@ def _shortfall(x: float) -> tuple[float, float]:
     return x * chance + density, (1 + x**2) * chance + x * density
 
 
+def _coded(coding: Coding) -> tuple[Solver, ...]:
+    conditions = (
+        only(is_made_of_perceptrons, "for a tree with an activation it is proved at coding level 0.5 only"),
+        only(
+            lambda it: it.weights == "real" or coding.patterns == 0.5,
+            "with positive weights it is for patterns of coding level 0.5",
+        ),
+    )
+    proved = partial(_as_if_fair, coding)
+    return (
+        Solver(proved, partial(_is_as_if_fair, coding), conditions, enclose=proved),
+        Solver(
+            partial(_with_offset, coding),
+            conditions=conditions,
+            enclose="at these coding levels it is a prediction, which has no proved digits",
+            standing=Standing.PREDICTION,
+            references=(references.GARDNER,),
+        ),
+    )
+
+
 METHOD = Method(
     id="gardner",
     title="Gardner capacity",
     standing=Standing.EXACT,
     summary="the capacity of a single unit, or of a machine that stores by a convex problem too",
     references=_sources,
-    objection=_objection,
-    solve=_solve,
-    notes=_notes,
     needs=CONTINUOUS,
-    solve_coded=_solve_coded,
-    coded_references=lambda machine, coding: (
-        _sources(machine) if _is_as_if_fair(machine, coding) else (references.GARDNER,)
+    conditions=(
+        only(
+            lambda it: it.weights == "real" or it.has_sign_units,
+            "with positive weights it is the exact result for sign units",
+        ),
+        only(
+            lambda it: is_made_of_perceptrons(it) or _is_convex_tree(it),
+            "it is the exact result for a single unit, a committee of two or linear units",
+        ),
+        only(
+            lambda it: it.margin >= 0,
+            "below margin 0 the solutions are not convex, and Gardner's formula is only the bound rdt",
+        ),
     ),
+    solvers=(
+        Solver(_of_perceptrons, when=is_made_of_perceptrons, enclose=_of_perceptrons),
+        # Without biases E z = ¾. Large ones keep both ReLU units on their linear part.
+        _of_tree(Fraction(4, 3), _RELU_PAIR, when=lambda it: _is_relu_pair(it) and not it.bias),
+        _of_tree(Fraction(2), _LINEAR_TREE, when=_is_convex_tree),
+    ),
+    coded=_coded,
 )

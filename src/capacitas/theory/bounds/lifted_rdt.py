@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from scipy.optimize import minimize_scalar
 
@@ -19,10 +19,10 @@ from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.roots import find_root
 from capacitas.theory.bounds import rdt
 from capacitas.theory.channels import laws
-from capacitas.theory.distance import floats
 from capacitas.theory.distance.averages import EnclosedLaw
 from capacitas.theory.distance.order_statistics import OrderStatisticLaw
-from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Standing
+from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Solver, Standing
+from capacitas.theory.scope import only
 from capacitas.theory.weights import ENTROPIES
 
 _NO_GAIN = "The best w is the limit 0, where lifted-rdt equals rdt."
@@ -53,7 +53,7 @@ def holds_at_every_w(machine: Machine) -> bool:
     return is_rotated_parity or machine.acts_as_perceptron or (machine.is_wide and machine.weights == "real")
 
 
-def _solve(machine: Machine, digits: int | None) -> Solution:
+def _solve(machine: Machine, digits: int | None = None) -> Solution:
     found, notes = _formula(machine), [_OUR_PROOF] if rdt.is_proved(machine) else []
     if found.w > 1 and not holds_at_every_w(machine):
         predicted, proved = found.bound.value, _proved_minima(machine)
@@ -64,8 +64,8 @@ def _solve(machine: Machine, digits: int | None) -> Solution:
         at = {} if digits is None else {"w": "0"}
         return replace(rdt.solve(machine, digits), parameters={"w": 0.0}, enclosed_at=at, notes=(_NO_GAIN, *notes[1:]))
     if digits is not None:
-        return replace(_enclose(laws.enclosed_law(machine), found.w, digits), notes=tuple(notes))
-    return Solution(found.bound, parameters={"w": found.w}, notes=tuple(notes), is_proved=rdt.is_proved(machine))
+        return replace(_enclose(cast(EnclosedLaw, laws.law_of(machine)), found.w, digits), notes=tuple(notes))
+    return Solution(found.bound, parameters={"w": found.w}, notes=tuple(notes))
 
 
 @lru_cache(maxsize=16)
@@ -73,7 +73,7 @@ def _formula(machine: Machine) -> _Minimum:
     """The minimum over all w, whether or not it is proved."""
     # A convex machine attains the plain bound, so no w can lower it.
     if machine.is_convex or machine.acts_as_perceptron:
-        return _Minimum(rdt.solve(machine, None).estimate, 0.0)
+        return _Minimum(rdt.solve(machine).estimate, 0.0)
     law, entropy = laws.law_of(machine), partial(ENTROPIES[machine.weights].of_clusters, 0)
     if not isinstance(law, OrderStatisticLaw):
         return _scanned(machine, entropy, _SCANNED_LOG_W)
@@ -107,7 +107,7 @@ def _scanned(machine: Machine, entropy: Callable[[float], float], log_ws: range)
     def log_bound(log_w: float) -> float:
         return math.log(_at(machine, entropy, math.exp(log_w)).bound.value)
 
-    best, plain = min(log_ws, key=log_bound), rdt.solve(machine, None).estimate
+    best, plain = min(log_ws, key=log_bound), rdt.solve(machine).estimate
     bounds = max(best - 1, log_ws[0]), min(best + 1, log_ws[-1])
     log_w = min(best, minimize_scalar(log_bound, bounds=bounds, options={"xatol": 1e-7}).x, key=log_bound)
     found = _at(machine, entropy, math.exp(log_w))
@@ -118,8 +118,8 @@ def _best_w(law: OrderStatisticLaw) -> float:
     def slope(log_w: float) -> float:
         """The bound's derivative in w, times a positive factor."""
         w = math.exp(log_w)
-        rate = floats.rate(law, w).value
-        return rate * math.exp(-rate / 2) - (1 + w) * math.log1p(w) * floats.weighted_mean(law, w).value
+        rate = law.rate(w).value
+        return rate * math.exp(-rate / 2) - (1 + w) * math.log1p(w) * law.mean(w).value
 
     # The minimum lies above 1 / (typical z), by a factor that grows only as a power of ln K.
     low = law.inverse_scale
@@ -142,12 +142,7 @@ def _enclose(law: EnclosedLaw, guess: float, digits: int) -> Solution:
     return Solution.within(balls.enclose(bound, digits), w=w)
 
 
-def _digits_objection(machine: Machine) -> str | None:
-    is_real = machine.weights == "real" or machine.is_convex
-    return laws.digits_objection(machine) if is_real else "its digits are proved for real weights"
-
-
-def _predict(machine: Machine, digits: int | None) -> Solution | str:
+def _predict(machine: Machine) -> Solution | str:
     bound, w = _formula(machine)
     return Solution(bound, parameters={"w": w}, notes=(_UNPROVED,)) if w > 1 else _IS_PROVED
 
@@ -158,11 +153,12 @@ METHOD = Method(
     standing=Standing.UPPER_BOUND,
     summary="rdt sharpened by a free parameter w, at its best proved value",
     references=lambda machine: (rdt.origin(references.STOJNIC_LIFTED, machine), references.OWN_LIFTED),
-    objection=rdt.objection,
-    solve=_solve,
+    conditions=rdt.CONDITIONS,
+    solvers=rdt.solvers(
+        _solve, only(lambda it: it.weights == "real" or it.is_convex, "its digits are proved for real weights")
+    ),
     notes=rdt.scope_notes,
     needs=CONTINUOUS,
-    digits_objection=_digits_objection,
 )
 PREDICTION = Method(
     id="lifted-formula",
@@ -170,8 +166,8 @@ PREDICTION = Method(
     standing=Standing.PREDICTION,
     summary="the formula of lifted-rdt at its best w, where that lies beyond the proof",
     references=METHOD.references,
-    objection=lambda machine: rdt.objection(machine) or (_IS_PROVED if holds_at_every_w(machine) else None),
-    solve=_predict,
+    conditions=(*rdt.CONDITIONS, only(lambda it: not holds_at_every_w(it), _IS_PROVED)),
+    solvers=(Solver(_predict),),
     is_superseded=True,
     needs=CONTINUOUS,
 )

@@ -13,7 +13,8 @@ from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
 from capacitas.theory.bounds import counting, pivotal_odd, pivotal_three
-from capacitas.theory.method import Method, Solution, Standing
+from capacitas.theory.method import Method, Solution, Solver, Standing
+from capacitas.theory.scope import NO_NEGATIVE_MARGIN, only
 
 _STEP = Fraction(1, 10_000)
 # The exponent is 0 at the float optimum itself, so the certificate needs some room above it.
@@ -41,17 +42,7 @@ def _rounded_up(load: Fraction) -> Fraction:
     return math.ceil(load / _STEP) * _STEP
 
 
-def _objection(machine: Machine) -> str | None:
-    if machine.is_tree:
-        return "it is for fully connected committees, whose units share their inputs"
-    if machine.margin < 0:
-        return "it is for margins of 0 or more"
-    if machine.needs_every_unit:
-        return "it is for three units or more; two have an exact capacity"
-    return None
-
-
-def _solve(machine: Machine, digits: int | None) -> Solution:
+def _solve(machine: Machine, digits: int | None = None) -> Solution:
     odd = machine.hidden - 1 if machine.can_tie else machine.hidden
     load = certified_load(odd) * odd / machine.hidden
     return Solution.decimal(load, digits) if load == _rounded_up(load) else Solution.ratio(load, digits)
@@ -70,8 +61,12 @@ METHOD = Method(
     standing=Standing.UPPER_BOUND,
     summary="for Gaussian patterns: counts only the solutions that rest on patterns where a unit's vote decides",
     references=(references.OWN_FULL_CEILING,),
-    objection=_objection,
-    solve=_solve,
+    conditions=(
+        only(lambda it: not it.is_tree, "it is for fully connected committees, whose units share their inputs"),
+        NO_NEGATIVE_MARGIN,
+        only(lambda it: not it.needs_every_unit, "it is for three units or more; two have an exact capacity"),
+    ),
+    solvers=(Solver(_solve, enclose=_solve),),
     notes=_notes,
     needs=Needs(rules=(Majority,), weights=("real", "positive"), margin=True, bias=False),
 )

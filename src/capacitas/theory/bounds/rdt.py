@@ -1,5 +1,8 @@
 """The random duality bound, 1 / E z (Stojnic, Theorem 2)."""
 
+from collections.abc import Callable
+from typing import cast
+
 from capacitas import references
 from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
@@ -7,7 +10,9 @@ from capacitas.model.rules import Majority
 from capacitas.numerics import balls
 from capacitas.references import Reference
 from capacitas.theory.channels import laws
-from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Standing
+from capacitas.theory.distance.averages import EnclosedLaw
+from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Solver, Standing
+from capacitas.theory.scope import Condition
 from capacitas.theory.weights import ENTROPIES, load_from
 
 _EXTENDED = "Stojnic treats odd committees; the duality bounds here carry his argument over to this machine."
@@ -24,17 +29,12 @@ _SAMPLED = "The duality bounds are sampled, and have been raised by their error,
 
 
 def trees_only(machine: Machine) -> str | None:
-    """The objection of everything that rests on Gordon's comparison."""
+    """The condition of everything that rests on Gordon's comparison."""
     if machine.bias:
         return "the duality bounds are proved only for units without a bias"
     if machine.is_tree:
         return None
     return "the duality bounds are proved only for trees, and the units of a full machine share their inputs"
-
-
-def objection(machine: Machine) -> str | None:
-    """Why there is no duality bound."""
-    return trees_only(machine) or laws.objection(machine)
 
 
 def is_proved(machine: Machine) -> bool:
@@ -71,27 +71,33 @@ def _sources(machine: Machine) -> tuple[Reference, ...]:
     return (paper,) if _is_stojnics(machine) else (paper, references.OWN_DERIVATIONS)
 
 
-def solve(machine: Machine, digits: int | None) -> Solution:
+def solve(machine: Machine, digits: int | None = None) -> Solution:
     """1 / E z for real weights, and half of that for positive ones."""
     width = ENTROPIES[machine.weights].width
     if machine.acts_as_perceptron or (machine.is_convex and not machine.margin):
         # Each of the one or two fields adds E min(g, 0)² = ½.
         return Solution.ratio(2 * width / (machine.hidden if machine.has_sign_units else 1), digits)
     if digits is not None:
-        law = laws.enclosed_law(machine)
+        law = cast(EnclosedLaw, laws.law_of(machine))
         return Solution.within(balls.enclose(lambda: float(width) / law.weighted_mean(balls.Ball(0)), digits))
-    return Solution(load_from(laws.law_of(machine).mean(), machine), is_proved=is_proved(machine))
+    return Solution(load_from(laws.law_of(machine).mean(), machine))
 
 
+def solvers(solve: Callable[..., Solution], *for_digits: Condition) -> tuple[Solver, ...]:
+    """The rows of a duality bound: a ceiling where it `is_proved`, and the same number as a prediction elsewhere."""
+    bound = Solver(solve, when=is_proved, enclose=solve, for_digits=(*for_digits, laws.enclosed))
+    return bound, Solver(solve, for_digits=bound.for_digits, standing=Standing.PREDICTION)
+
+
+CONDITIONS = (trees_only, laws.computed)
 METHOD = Method(
     id="rdt",
     title="random duality",
     standing=Standing.UPPER_BOUND,
     summary="random duality theory, for Gaussian patterns: compares with a simpler problem",
     references=_sources,
-    objection=objection,
-    solve=solve,
+    conditions=CONDITIONS,
+    solvers=solvers(solve),
     notes=scope_notes,
     needs=CONTINUOUS,
-    digits_objection=laws.digits_objection,
 )

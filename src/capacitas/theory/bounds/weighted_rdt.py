@@ -18,21 +18,17 @@ from capacitas.theory.bounds import rdt
 from capacitas.theory.channels import channel_of
 from capacitas.theory.distance import hypercube
 from capacitas.theory.distance.averages import Replicates
-from capacitas.theory.method import Method, Solution, Standing
+from capacitas.theory.method import Method, Solution, Solver, Standing
+from capacitas.theory.scope import only
 from capacitas.theory.weights import load_from
 
 # Any weights give a bound, so a small sample of its own and a few steps choose them.
 _SEARCH = Resolution(samples=1 / 16, seed=SCRAMBLINGS)
 _OPTIONS = {"eps": 2e-3, "maxiter": 8, "ftol": 1e-4}
+_ALIKE = "it is for rules whose units differ, and with equal weights it is rdt"
 
 
-def _objection(machine: Machine) -> str | None:
-    if channel_of(machine).has_alike_units:
-        return "it is for rules whose units differ, and with equal weights it is rdt"
-    return rdt.objection(machine)
-
-
-def _solve(machine: Machine, digits: int | None) -> Solution:
+def _solve(machine: Machine) -> Solution:
     K, channel = machine.hidden, channel_of(machine)
     tables = [channel.right_states(label) for label in channel.labels]
     sizes = hypercube.sampled_sizes(tables[0], _SEARCH)
@@ -67,10 +63,9 @@ METHOD = Method(
     standing=Standing.UPPER_BOUND,
     summary="rdt with a weight for each unit, which is lower where the rule leans on some units more than on others",
     references=(references.OWN_DERIVATIONS,),
-    objection=_objection,
-    solve=_solve,
+    conditions=(only(lambda it: not channel_of(it).has_alike_units, _ALIKE), *rdt.CONDITIONS),
+    solvers=(Solver(_solve, enclose="it is sampled"),),
     notes=rdt.scope_notes,
     needs=Needs(rules=(SignRule,), weights=("real", "positive"), margin=True),
     numbers_units=True,
-    digits_objection=lambda machine: "it is sampled",
 )

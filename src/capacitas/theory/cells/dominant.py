@@ -12,7 +12,7 @@ from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.roots import find_root_from
 from capacitas.theory import large_k
 from capacitas.theory.channels import channel_of
-from capacitas.theory.method import Caveat, Method, Solution, Standing
+from capacitas.theory.method import Caveat, Method, Solution, Solver, Standing
 from capacitas.theory.replica import replicated, rs, sources
 from capacitas.theory.replica.phases import Phases
 from capacitas.theory.replica.replicated import Replicated
@@ -67,8 +67,6 @@ def _entropy_at(phases: Phases, logit_q: float) -> float:
 @lru_cache(maxsize=64)
 def capacity(machine: Machine, effort: int = 1) -> Solution:
     """The zero, in the phase that prevails there."""
-    if machine.is_convex:
-        return replace(rs.capacity(machine), notes=(_ONE_CELL,))
     solved = Replicated(machine, effort=effort)
     load, is_jump = zero(solved)
     notes: list[str] = [_NO_CAPACITY]
@@ -97,8 +95,10 @@ METHOD = Method(
     standing=Standing.PREDICTION,
     summary="the load at which the cells that hold nearly all the volume stop being exponentially many",
     references=sources.of_cells,
-    objection=replicated.objection,
-    solve=lambda machine, digits: capacity(machine),
-    is_slow=_is_slow,
+    conditions=replicated.CONDITIONS,
+    solvers=(
+        Solver(lambda it: replace(rs.capacity(it), notes=(_ONE_CELL,)), when=lambda it: it.is_convex),
+        Solver(capacity, is_slow=_is_slow),
+    ),
     is_superseded=True,
 )

@@ -8,9 +8,10 @@ from scipy.special import log_ndtr
 
 from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import SymmetricRule
-from capacitas.theory.method import Caveat, Method, Solution, Standing
-from capacitas.theory.replica import clusters, sources
+from capacitas.theory.method import Caveat, Method, Solution, Solver, Standing
+from capacitas.theory.replica import sources, tree_average
 from capacitas.theory.replica.tree_average import average, field_rule
+from capacitas.theory.rsb import clusters
 
 _TOO_HIGH = Caveat("This counts cells with replica symmetry, and lies above the prediction of the capacity, 1rsb.")
 
@@ -34,8 +35,8 @@ METHOD = Method(
     standing=Standing.PREDICTION,
     summary="the load at which the number of cells, one for each internal representation, stops being exponential",
     references=sources.of_cells,
-    objection=clusters.objection,
-    solve=lambda machine, digits: capacity(machine),
+    conditions=tree_average.CONDITIONS,
+    solvers=(clusters.ONE_CELL, Solver(capacity)),
     notes=lambda machine: () if machine.is_convex else (_TOO_HIGH,),
     is_superseded=True,
 )

@@ -8,15 +8,14 @@ from functools import lru_cache
 from typing import cast
 
 from capacitas.model.machines import Machine
-from capacitas.model.rules import Majority, Product, Quorum, Vote
+from capacitas.model.rules import Product, Quorum, Vote
 from capacitas.theory.channels.general import SignChannel
 from capacitas.theory.channels.nested import NestedChannel
 from capacitas.theory.channels.product import ProductChannel
-from capacitas.theory.channels.quorum import MajorityChannel, QuorumChannel
+from capacitas.theory.channels.quorum import QuorumChannel
 from capacitas.theory.channels.symmetric import CountChannel
 
 _FAST_FORMS: dict[type, type[SignChannel]] = {
-    Majority: MajorityChannel,
     Quorum: QuorumChannel,
     Vote: NestedChannel,
     Product: ProductChannel,

@@ -14,7 +14,7 @@ from capacitas.model.truth_tables import Arranged, least_form
 from capacitas.numerics.replicates import Resolution, resolutions
 from capacitas.theory.channels.counts import Chances
 from capacitas.theory.distance import hypercube
-from capacitas.theory.distance.averages import Law, Replicates, Rule
+from capacitas.theory.distance.averages import Law, Replicate, Replicates
 
 MAX_UNDECIDED_HIDDEN = 8
 _WIDEST_MARGIN = 2
@@ -85,7 +85,7 @@ class SignChannel:
     def _outputs(self) -> NDArray[np.int8]:
         return self.rule.outputs
 
-    def law_objection(self) -> str | None:
+    def beyond_law(self) -> str | None:
         """Why the law of z is not computed."""
         if abs(self.margin) > _WIDEST_MARGIN:
             return f"for a rule of your own it is computed at margins from -{_WIDEST_MARGIN} to {_WIDEST_MARGIN}"
@@ -95,16 +95,16 @@ class SignChannel:
 
     def law(self) -> Law:
         """The law of z, the squared distance from standard normal fields to right ones."""
-        rules = [[self._law_at(it, label) for label in self.labels] for it in resolutions(is_sampled=self.is_sampled)]
+        found = [[self._law_at(it, label) for label in self.labels] for it in resolutions(is_sampled=self.is_sampled)]
         # The logarithms of binomial coefficients cancel in as many digits as K has.
-        return Replicates(rules, floor=1e-12 * max(1, min(self.rule.hidden / 1000, 1000)))
+        return Replicates(found, floor=1e-12 * max(1, min(self.rule.hidden / 1000, 1000)))
 
     def right_states(self, label: int) -> NDArray[np.bool_]:
         """The truth table that `hypercube` takes. Above margin 0 a unit that the label does not need may stay put."""
         choices = 3 if self.margin > 0 else 2
         return self._states(label, choices)[1].reshape((choices,) * self.rule.hidden)
 
-    def _law_at(self, resolution: Resolution, label: int) -> Rule:
+    def _law_at(self, resolution: Resolution, label: int) -> Replicate:
         return hypercube.sampled_law(self.right_states(label), self.margin, resolution, np.ones(self.rule.hidden))
 
     def _states(self, label: int, choices: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:

@@ -11,7 +11,7 @@ from capacitas.numerics.replicates import Resolution
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels.counts import Chances, vote_influences
 from capacitas.theory.channels.general import SignChannel, from_the_rarer
-from capacitas.theory.distance.averages import Rule, Sample
+from capacitas.theory.distance.averages import Replicate, Sample
 
 MAX_LAYER_SIZE = 1001
 _WIDEST_MARGIN = 8
@@ -41,7 +41,7 @@ class NestedChannel(SignChannel):
         chance, casting = vote_influences(self.rule.layers(label), *(plus, minus)[::label])
         return chance, label * casting
 
-    def law_objection(self) -> str | None:
+    def beyond_law(self) -> str | None:
         if max(layer.size for layer in self.rule.layers(1)) > MAX_LAYER_SIZE or abs(self.margin) > _WIDEST_MARGIN:
             return (
                 f"it is computed for committees of up to {MAX_LAYER_SIZE}, and margins up to {_WIDEST_MARGIN} in size"
@@ -57,7 +57,7 @@ class NestedChannel(SignChannel):
             chances.append(float(betainc(float(size - quorum + 1), float(quorum), chances[-1])))
         return chances
 
-    def _law_at(self, resolution: Resolution, label: int) -> Rule:
+    def _law_at(self, resolution: Resolution, label: int) -> Replicate:
         layers, wrong = self.rule.layers(label), self._wrong_chances(label)
         count = resolution.nodes**2 * min(_POPULATION, _DRAWS / sum(layer.quorum for layer in layers))
         z: Floats | None = None

@@ -11,13 +11,12 @@ from capacitas.numerics.types import Floats
 from capacitas.theory.channels.counts import Chances, chunks, softplus
 from capacitas.theory.channels.general import from_the_rarer
 from capacitas.theory.channels.symmetric import Cluster, CountChannel
-from capacitas.theory.distance.averages import Law, Rule
-from capacitas.theory.distance.order_statistics import ParityLaw
+from capacitas.theory.distance.averages import Replicate
 from capacitas.theory.distance.pivots import ProductPivot
 
 
 class ProductChannel(CountChannel):
-    """Without a margin its law is one integral, at any K."""
+    """The output is the product of the units' signs."""
 
     has_sign_symmetry = True
 
@@ -42,12 +41,6 @@ class ProductChannel(CountChannel):
             others[:unit] *= means[unit]
             right, wrong = right * plus[unit] + wrong * minus[unit], right * minus[unit] + wrong * plus[unit]
         return right, others
-
-    def law_objection(self) -> str | None:
-        return super().law_objection() if self.margin else None
-
-    def law(self) -> Law:
-        return super().law() if self.margin else ParityLaw(self.rule.hidden)
 
     def cluster_weight(self, cluster: Cluster, rule: SymmetricRule, nodes: float, label: int) -> Floats:
         margin, means = self.margin, math.sqrt(cluster.q) * rule.nodes[:, None]
@@ -89,5 +82,5 @@ class ProductChannel(CountChannel):
         log_sinh = size + np.log(-np.expm1(-2 * size) / 2)
         return log_twice - math.log(2), leaning * signs * np.exp(-exponent - log_twice - log_sinh)
 
-    def _law_at(self, resolution: Resolution, label: int) -> Rule:
+    def _law_at(self, resolution: Resolution, label: int) -> Replicate:
         return ProductPivot(self.rule.hidden, self.margin, resolution)

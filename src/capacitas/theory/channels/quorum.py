@@ -14,8 +14,7 @@ from capacitas.theory.channels import counts
 from capacitas.theory.channels.counts import Chances, vote_influences
 from capacitas.theory.channels.general import from_the_rarer
 from capacitas.theory.channels.symmetric import Cluster, CountChannel
-from capacitas.theory.distance.averages import Law, Rule
-from capacitas.theory.distance.order_statistics import MajorityLaw
+from capacitas.theory.distance.averages import Replicate
 from capacitas.theory.distance.pivots import QuorumPivot
 
 
@@ -59,20 +58,10 @@ class QuorumChannel(CountChannel):
     def _log_chance(self, log_odds: Floats) -> tuple[Floats, Floats]:
         return counts.log_chance_of_run(self.right_counts()[0], log_odds)
 
-    def _law_at(self, resolution: Resolution, label: int) -> Rule:
+    def _law_at(self, resolution: Resolution, label: int) -> Replicate:
         return QuorumPivot(
             self.rule.hidden, self.rule.quorum(label), self.margin, self.log_chances(label)[0], resolution
         )
-
-
-class MajorityChannel(QuorumChannel):
-    """Without a margin its law is one integral, at any K."""
-
-    def law_objection(self) -> str | None:
-        return super().law_objection() if self.margin else None
-
-    def law(self) -> Law:
-        return super().law() if self.margin else MajorityLaw(self.rule.hidden)
 
 
 def _sum_with_pivot(factors: Floats, quorum: int) -> Floats:

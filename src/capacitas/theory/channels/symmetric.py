@@ -86,7 +86,7 @@ class CountChannel(SignChannel, ABC):
             log_right[part], scores[:, part] = self._log_chance(log_odds[:, part])
         return log_right, scores
 
-    def law_objection(self) -> str | None:
+    def beyond_law(self) -> str | None:
         if self.rule.hidden > MAX_PIVOT_HIDDEN or abs(self.margin) > _WIDEST_MARGIN:
             return (
                 f"with a margin or a threshold it is computed for up to {MAX_PIVOT_HIDDEN:,} units, "

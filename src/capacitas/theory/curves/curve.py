@@ -18,6 +18,7 @@ from capacitas.theory.curves.branches import Branches, State
 from capacitas.theory.curves.results import EIGENVALUES, Curve, CurvePoint, SkippedLoad, Transition
 from capacitas.theory.proved import ceiling, is_above_ceiling
 from capacitas.theory.replica import replicated
+from capacitas.theory.scope import unmet
 
 MIN_LOAD, MAX_LOAD, MAX_LOADS = 1e-4, 1e12, 10_000
 _UNRESOLVED = "it is within the numerical error of an end of the branch"
@@ -80,7 +81,7 @@ def tracer_of(machine: Machine, loads: float | Iterable[float], equations: str |
     if equations is not None:
         one_of("equations", equations, ("exact", "reduced"))
     has_signs = sign_units.applies(machine)
-    reason = replicated.objection(machine) if has_signs else one_field.objection(machine)
+    reason = unmet(machine, *(replicated if has_signs else one_field).CONDITIONS)
     if has_signs and not machine.is_wide:
         reason = reason or sign_units.objection(machine, equations)
     elif equations:

@@ -3,27 +3,28 @@
 from capacitas.model.machines import Machine
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.replicates import SOLVER_ERROR, combine, resolutions
-from capacitas.theory import scope
 from capacitas.theory.curves.branches import Branches, State
 from capacitas.theory.curves.results import Phase
-from capacitas.theory.field.effective import MAX_FIELD_MARGIN, EffectiveField, has_one_field, kernel_objection
+from capacitas.theory.field.effective import MAX_FIELD_MARGIN, EffectiveField, has_one_field
 from capacitas.theory.field.replica_symmetric import ReplicaSymmetric
 from capacitas.theory.method import CLASSIC_RULES
-from capacitas.theory.replica import replicated, rs, sources
+from capacitas.theory.replica import rs, sources
+from capacitas.theory.scope import KERNEL, NO_BIAS, margins, no_limit, only
 
 # The kernel's curvature and the overlap at a load are less sure than the kernel itself.
 _KERNEL_FACTOR = 1e3
 
-
-def objection(machine: Machine) -> str | None:
-    """Why the machine has no such branches."""
-    if reason := scope.no_limit(machine) or CLASSIC_RULES.unmet(machine):
-        return reason
-    if not (has_one_field(machine) and machine.is_tree):
-        return "with a margin it is solved for the perceptron, and with an activation for trees at hidden inf"
-    if machine.margin > MAX_FIELD_MARGIN:
-        return f"it is solved for margins up to {MAX_FIELD_MARGIN}"
-    return replicated.objection(machine) or kernel_objection(machine)
+CONDITIONS = (
+    no_limit,
+    CLASSIC_RULES.unmet,
+    only(
+        lambda it: has_one_field(it) and it.is_tree,
+        "with a margin it is solved for the perceptron, and with an activation for trees at hidden inf",
+    ),
+    margins(most=MAX_FIELD_MARGIN),
+    NO_BIAS,
+    *KERNEL,
+)
 
 
 class OneFieldBranches(Branches):

@@ -13,6 +13,7 @@ from capacitas.theory.cells.moments import numerous_entropy
 from capacitas.theory.channels import channel_of
 from capacitas.theory.curves.branches import NEAR_THE_END, Branches, State
 from capacitas.theory.curves.results import EIGENVALUES, Phase
+from capacitas.theory.method import Solver
 from capacitas.theory.mode import Mode
 from capacitas.theory.replica import replicated, rs, sources
 from capacitas.theory.replica.saddle import Cells, Saddle
@@ -70,7 +71,7 @@ class SignBranches(Branches):
             events["dominant-cells"] = dominant.zero(solved)[0]
         if solved.coarse.equations.has_specialised_phase and not machine.is_convex:
             events["rs-unstable"] = solved.estimate("instability", lambda it: it.first_unstable_load())
-        if self._has_cells and not rs.objection(machine):
+        if self._has_cells and isinstance(rs.METHOD.solver_for(machine), Solver):
             # The reduced equations have no end of their own, so they are stopped at the true one.
             end = rs.capacity(machine).estimate
             self.events = {name: it for name, it in events.items() if it.value < end.value} | {"rs-capacity": end}

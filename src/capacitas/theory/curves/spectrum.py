@@ -19,8 +19,9 @@ from capacitas.theory.curves.branches import NEAR_THE_END
 from capacitas.theory.curves.curve import MAX_LOAD, MIN_LOAD
 from capacitas.theory.method import Standing
 from capacitas.theory.proved import is_above_ceiling
-from capacitas.theory.replica import clusters, rs, sources
+from capacitas.theory.replica import rs, sources, tree_average
 from capacitas.theory.replica.replicated import Replicated
+from capacitas.theory.scope import unmet
 
 MIN_POWER, MAX_POWER, MAX_POWERS = 1e-4, 10, 1000
 _USUAL_POWERS = (0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1, 1.5, 2, 3)
@@ -142,7 +143,7 @@ def spectrum(machine: Machine, load: float, *, r: float | Iterable[float] | None
     if (load := positive_number("load", load, most=MAX_LOAD)) < MIN_LOAD:
         raise BadInputError(f"load must be at least {MIN_LOAD:g}, not {load:g}")
     powers = zero_or_positive("r", _USUAL_POWERS if r is None else r, least=MIN_POWER, most=MAX_POWER, count=MAX_POWERS)
-    if reason := Needs().unmet(machine) or clusters.objection(machine):
+    if reason := unmet(machine, Needs().unmet, *tree_average.CONDITIONS):
         raise NotApplicableError(f"there is no spectrum for the {machine.described}: {reason}")
     with showing(None), np.errstate(under="ignore"):
         end = rs.capacity(machine).estimate.value

@@ -1,6 +1,6 @@
 """z, the squared distance from the hidden fields to fields that give the right output (Stojnic, eq. 31).
 
 Every duality bound is a function of the law of z for standard normal fields, through the `averages`.
-`order_statistics` has that law for a majority or a parity, which `floats` integrates quickly and `enclosed` with proof.
-`pivots` has it with a margin or a threshold, `hypercube` for any truth table, and `cones` for other activations.
+`order_statistics` has that law for a majority or a parity, `pivots` with a margin or a threshold,
+`hypercube` for any truth table, and `cones` for other activations.
 """

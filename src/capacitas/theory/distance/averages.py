@@ -1,4 +1,4 @@
-"""The averages over z that the bounds need, and how rules at several resolutions give them an error."""
+"""The averages over z that the bounds need, and how replicates at several resolutions give them an error."""
 
 import math
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ class EnclosedLaw(Law, Protocol):
         """E e^{−wz/2}."""
 
 
-class Rule(Protocol):
+class Replicate(Protocol):
     """The averages of `Law` for one label, by one quadrature or sample."""
 
     def mean(self) -> float:
@@ -48,16 +48,16 @@ class Rule(Protocol):
 
 @dataclass(frozen=True)
 class Replicates:
-    """A law from `rules`: for each of the `resolutions`, one for each label. `floor` is their relative rounding."""
+    """A law with a replicate for each of the `resolutions` and each label. `floor` is their relative rounding."""
 
-    rules: Sequence[Sequence[Rule]]
+    members: Sequence[Sequence[Replicate]]
     floor: float = 1e-12
 
     def mean(self) -> Estimate:
-        return combine([fmean(rule.mean() for rule in labels) for labels in self.rules], floor=self.floor)
+        return combine([fmean(it.mean() for it in labels) for labels in self.members], floor=self.floor)
 
     def rate(self, w: float) -> Estimate:
-        return combine([fmean(rule.rate(w) for rule in labels) for labels in self.rules], floor=self.floor)
+        return combine([fmean(it.rate(w) for it in labels) for labels in self.members], floor=self.floor)
 
 
 class Sample(NamedTuple):

@@ -12,26 +12,27 @@ from scipy.special import ndtri
 from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import sobol_points
 from capacitas.numerics.quadrature import panel_rule
-from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.replicates import Resolution, resolutions
 from capacitas.numerics.types import Floats
+from capacitas.theory.distance.averages import Replicates
+from capacitas.theory.scope import only
 
 MAX_RELU_HIDDEN = 256
 _NODES = 20
 _SAMPLED_FIELDS = 2**18
 _MOST_PAIRS = 2**26
 
-
-def objection(machine: Machine) -> str | None:
-    """Why the law is not computed."""
-    if machine.activation not in ("relu", "quadratic"):
-        return (
-            "at a finite K the nearest right fields are known for relu, quadratic and linear units only; try hidden inf"
-        )
-    if machine.hidden % 2:
-        return "it needs an even K, at which the output weights balance"
-    if machine.activation == "relu" and machine.hidden > MAX_RELU_HIDDEN:
-        return f"ReLU units are sampled for K up to {MAX_RELU_HIDDEN}; try hidden inf"
-    return None
+CONDITIONS = (
+    only(
+        lambda it: it.activation in ("relu", "quadratic"),
+        "at a finite K the nearest right fields are known for relu, quadratic and linear units only; try hidden inf",
+    ),
+    only(lambda it: it.hidden % 2 == 0, "it needs an even K, at which the output weights balance"),
+    only(
+        lambda it: it.activation != "relu" or it.hidden <= MAX_RELU_HIDDEN,
+        f"ReLU units are sampled for K up to {MAX_RELU_HIDDEN}; try hidden inf",
+    ),
+)
 
 
 def is_sampled(machine: Machine) -> bool:
@@ -40,7 +41,7 @@ def is_sampled(machine: Machine) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class ConeRule:
+class Directions:
     """Values of ρ and their weights. The rest of the mass has ρ = 0."""
 
     hidden: float
@@ -56,8 +57,12 @@ class ConeRule:
         return -2 * math.log1p(float(self.weights @ np.expm1(-self.hidden / 2 * np.log1p(w * self.shares))))
 
 
-def cone_rule(machine: Machine, resolution: Resolution) -> ConeRule:
-    """The rule for a machine without an `objection`."""
+def law(machine: Machine) -> Replicates:
+    """The law of a tree that meets the `CONDITIONS`."""
+    return Replicates([[_directions(machine, it)] for it in resolutions(is_sampled=is_sampled(machine))])
+
+
+def _directions(machine: Machine, resolution: Resolution) -> Directions:
     K = machine.hidden
     if is_sampled(machine):
         return _sampled(K, resolution)
@@ -65,10 +70,10 @@ def cone_rule(machine: Machine, resolution: Resolution) -> ConeRule:
     t, weights = map(np.ravel, panel_rule(np.append(0, 2.0 ** np.arange(-30, 1)), round(_NODES * resolution.nodes)))
     if machine.activation == "relu":
         # The cone spans 3/8 of the circle. Its apex is nearest for 1/8, and each edge for a quarter.
-        return ConeRule(2, np.append(np.sin(t * math.pi / 2) ** 2, 1), np.append(weights / 2, 1 / 8))
+        return Directions(2, np.append(np.sin(t * math.pi / 2) ** 2, 1), np.append(weights / 2, 1 / 8))
     shares = np.sin(t * min(math.pi / 4, 7 / math.sqrt(K))) ** 2
     weights = weights * np.exp((K / 2 - 1) * np.log1p(-2 * shares))
-    return ConeRule(float(K), shares, weights / (2 * weights.sum()))
+    return Directions(float(K), shares, weights / (2 * weights.sum()))
 
 
 def relu_distance(plus: Floats, minus: Floats) -> Floats:
@@ -89,7 +94,7 @@ def relu_distance(plus: Floats, minus: Floats) -> Floats:
     return nearest
 
 
-def _sampled(hidden: int, resolution: Resolution) -> ConeRule:
+def _sampled(hidden: int, resolution: Resolution) -> Directions:
     from scipy.fft import idct  # Slow to import.
 
     count = resolution.samples * min(_SAMPLED_FIELDS / hidden, _MOST_PAIRS / hidden**2, 2**15)
@@ -100,7 +105,7 @@ def _sampled(hidden: int, resolution: Resolution) -> ConeRule:
     # Each point has a twin with the halves swapped. Exactly one of the two has the wrong output, unless it is zero.
     shares = np.concatenate([relu_distance(plus, minus), relu_distance(minus, plus)]) / np.tile(lengths, 2)
     weights = np.tile(_calibrated_weights(plus, minus, lengths), 2) / 2
-    return ConeRule(hidden, shares[shares > 0], weights[shares > 0])
+    return Directions(hidden, shares[shares > 0], weights[shares > 0])
 
 
 def _calibrated_weights(plus: Floats, minus: Floats, lengths: Floats) -> Floats:

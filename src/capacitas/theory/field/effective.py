@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from capacitas.model.activations import Activation
 from capacitas.model.machines import Machine
 from capacitas.numerics.estimate import Estimate
-from capacitas.theory.field.kernel import IDENTITY, MAX_PIECES, Kernel, kernel_of
+from capacitas.theory.field.kernel import IDENTITY, Kernel, kernel_of
 from capacitas.theory.field.shape import shape_of
 
 # The replica equations are solved for margins up to this size. At −8 the capacity is about 10^15.
 MAX_FIELD_MARGIN = 8
-_QUICK_PIECES = 12
 
 
 @dataclass(frozen=True)
@@ -43,9 +42,9 @@ class EffectiveField:
         return Estimate(1.0, 0.0) if self.activation is None else shape_of(self.activation).kernel_slope
 
     @property
-    def has_slow_kernel(self) -> bool:
-        """Whether the kernel takes more than a second or so."""
-        return self.activation is not None and len(shape_of(self.activation).slope.edges) > _QUICK_PIECES + 1
+    def pieces(self) -> int:
+        """How many polynomials fit the activation's slope. The kernel's cost grows with their number."""
+        return 1 if self.activation is None else len(shape_of(self.activation).slope.edges) - 1
 
     @property
     def kernel(self) -> Kernel:
@@ -58,15 +57,3 @@ def has_one_field(machine: Machine) -> bool:
     if machine.has_sign_units:
         return machine.needs_every_unit
     return machine.is_tree and (machine.is_wide or machine.acts_as_perceptron)
-
-
-def kernel_objection(machine: Machine) -> str | None:
-    """Why the replica equations of this machine's one field are not solved."""
-    field = EffectiveField.of(machine)
-    if field.margin < -MAX_FIELD_MARGIN:
-        return f"it is solved for margins down to -{MAX_FIELD_MARGIN}"
-    if field.activation is not None and len(shape_of(field.activation).slope.edges) > MAX_PIECES + 1:
-        return (
-            f"the activation has too many kinks or turns: its kernel is computed for up to {MAX_PIECES} fitted pieces"
-        )
-    return None

@@ -9,7 +9,6 @@ from capacitas.numerics.binomial import log_binomial_sum
 from capacitas.numerics.estimate import ROUNDING, Estimate
 from capacitas.numerics.roots import find_root
 from capacitas.theory.channels import laws
-from capacitas.theory.distance import floats
 from capacitas.theory.weights import ENTROPIES
 
 _LN2 = math.log(2)
@@ -46,13 +45,13 @@ def gordon(machine: Machine, n: int, m: int) -> Estimate:
 
     def descent(w: float) -> float:
         """Minus the logarithm's derivative in w, times a positive factor."""
-        tilted_mean = floats.weighted_mean(law, w).value * math.exp(floats.rate(law, w).value / 2)
+        tilted_mean = law.mean(w).value * math.exp(law.rate(w).value / 2)
         return m * tilted_mean * (1 - w) - n
 
     if descent(0) <= 0:
         return Estimate(0.0, 0.0)
     w = find_root(descent, 0, 1, tolerance=1e-16)
-    rate = floats.rate(law, w)
+    rate = law.rate(w)
     gain = machine.hidden * _LN2 - n * math.log1p(-w) / 2
     return _at_most_certain(gain - m * rate.value / 2, ROUNDING * gain + m * rate.error / 2)
 
@@ -70,7 +69,7 @@ def lifted(machine: Machine, n: int, m: int) -> Estimate:
     highest = round(math.log(law.inverse_scale) + 2 * math.log1p(m / n)) + 12
     best = min(range(-16, highest), key=exponent)
     w = math.exp(minimize_scalar(exponent, bounds=(best - 1, best + 1), options={"xatol": 1e-8}).x)
-    rate, tilted = law.rate(w), floats.weighted_mean(law, w)
+    rate, tilted = law.rate(w), law.mean(w)
     c = w * math.sqrt(m * (tilted.value + tilted.error) * math.exp(rate.value / 2) / machine.hidden)
     gain = machine.hidden * math.log(math.sqrt(2 * math.pi) * (1 + c)) + n * entropy(0, w)
     return _at_most_certain(gain - m * rate.value / 2, ROUNDING * gain + m * rate.error / 2)

@@ -22,12 +22,12 @@ from capacitas.numerics.roots import find_root_from
 from capacitas.numerics.types import Floats
 from capacitas.progress import tracked
 from capacitas.references import OWN_FLOORS, THRAMPOULIDIS
-from capacitas.theory import scope
 from capacitas.theory.channels import channel_of
 from capacitas.theory.floors import NOTES, convex_stage
 from capacitas.theory.floors.convex_stage import Batch
 from capacitas.theory.floors.policy import Anneal, Policy, Singles
-from capacitas.theory.method import Caveat, Method, Solution, Standing
+from capacitas.theory.method import Caveat, Method, Solution, Solver, Standing
+from capacitas.theory.scope import only
 
 LOW_EFFORT, LEAST_EFFORT = 0.15, 0.003
 MAX_TREE_HIDDEN, MAX_FULL_HIDDEN = 31, 9
@@ -39,6 +39,7 @@ _LEAST_BATCHES, _BATCH_ENTRIES = 32, 1e6
 _FIRST_LOAD, _AIMED_COST, _RETREAT, _RETREATS = 3.0, 0.6, 0.97, 2
 # The trials only find the load roughly. Near its limit, aΔ rises by about this slope times the change in ln load.
 _ROOMY_COST, _LAST_AIM, _SAFE_COST, _COST_SLOPE = 0.8, 0.9, 0.97, 14
+_TOO_WIDE = f"it is computed for trees of up to {MAX_TREE_HIDDEN} units, and full machines of up to {MAX_FULL_HIDDEN}"
 _SAMPLED = (
     "It is a theorem whose integrals are evaluated by sampling. A margin of {errors} standard errors is already "
     "taken off: without it the value would be {margin:.2g} higher. The margin is statistical, and not an enclosure."
@@ -64,7 +65,7 @@ class Score(NamedTuple):
 
 def floor(machine: Machine, effort: float = 1.0, seed: int = 0) -> Solution:
     """The floor that this much `effort` reaches. Time and memory go as `effort`, and 1 is the most."""
-    if reason := scope.objection(METHOD, machine):
+    if isinstance(reason := METHOD.solver_for(machine), str):
         raise NotApplicableError(f"descent does not apply to {machine!r}: {reason}")
     effort = real_number("effort", effort, least=LEAST_EFFORT, most=1)
     # With more threads the sums would be rounded differently, and the anneal would magnify that.
@@ -179,14 +180,6 @@ def _margin(batch_means: Floats) -> Floats:
     return np.asarray(STANDARD_ERRORS * batch_means.std(axis=0, ddof=1) / math.sqrt(len(batch_means)))
 
 
-def _objection(machine: Machine) -> str | None:
-    if machine.hidden > (MAX_TREE_HIDDEN if machine.is_tree else MAX_FULL_HIDDEN):
-        return (
-            f"it is computed for trees of up to {MAX_TREE_HIDDEN} units, and full machines of up to {MAX_FULL_HIDDEN}"
-        )
-    return None
-
-
 @lru_cache(maxsize=16)
 def method(effort: float = 1.0) -> Method:
     """The method at this `effort`, from `LEAST_EFFORT` to 1. It remembers its results."""
@@ -197,12 +190,12 @@ def method(effort: float = 1.0) -> Method:
         standing=Standing.LOWER_BOUND,
         summary="a load that gradient steps and one convex stage are proved to store, evaluated by sampling",
         references=(OWN_FLOORS, THRAMPOULIDIS),
-        objection=_objection,
-        solve=lambda machine, digits: solve(machine),
+        conditions=(only(lambda it: it.hidden <= (MAX_TREE_HIDDEN if it.is_tree else MAX_FULL_HIDDEN), _TOO_WIDE),),
+        solvers=(
+            Solver(solve, is_slow=lambda it: True, enclose="it is evaluated by sampling, which proves no digits"),
+        ),
         notes=lambda machine: NOTES,
-        is_slow=lambda machine: True,
         needs=Needs(rules=(SignRule,)),
-        digits_objection=lambda machine: "it is evaluated by sampling, which proves no digits",
     )
 
 

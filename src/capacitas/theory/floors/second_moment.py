@@ -15,7 +15,7 @@ from capacitas.numerics.balls import Ball
 from capacitas.numerics.roots import find_root
 from capacitas.references import OWN_FLOORS, THRAMPOULIDIS
 from capacitas.theory.floors import NOTES
-from capacitas.theory.method import Method, Solution, Standing
+from capacitas.theory.method import Method, Solution, Solver, Standing
 
 _FLOAT_DIGITS = 17
 
@@ -29,7 +29,7 @@ def _gain_and_slope(u: Ball, hidden: int) -> tuple[Ball, Ball]:
     return power.log1p(), u * slope / power.log1p() - 1
 
 
-def _solve(machine: Machine, digits: int | None) -> Solution:
+def _solve(machine: Machine, digits: int | None = None) -> Solution:
     K, guess = machine.hidden, 0.0
     if K > 2:
         with balls.precision(30):
@@ -53,8 +53,7 @@ METHOD = Method(
     standing=Standing.LOWER_BOUND,
     summary="solutions exist while the second moment of their volume is near the square of the first",
     references=(OWN_FLOORS, THRAMPOULIDIS),
-    objection=lambda machine: None,
-    solve=_solve,
+    solvers=(Solver(_solve, enclose=_solve),),
     notes=lambda machine: NOTES,
     needs=Needs(rules=(Product,), full=False),
 )

@@ -14,23 +14,20 @@ from capacitas.theory.replica.reduced import WideFullEquations, WideParityEquati
 from capacitas.theory.replica.saddle import Equations
 from capacitas.theory.replica.tree import TreeEquations
 from capacitas.theory.replica.tree_average import MAX_SUMMED_HIDDEN
+from capacitas.theory.scope import NO_BIAS, only
 
 APPROXIMATION_NOTE = Caveat(
     "An approximation for large K: the reduced equations take the vote to be Gaussian. "
     "The error given is that of solving them, and leaves out that of the approximation."
 )
-
-
-def objection(machine: Machine) -> str | None:
-    """Why the replica equations here say nothing about this machine."""
-    if machine.bias:
-        return "the replica equations here are those of units without a bias"
-    if not machine.is_tree and machine.hidden > MAX_FULL_PARITY_HIDDEN and channel_of(machine).has_sign_symmetry:
-        return (
-            f"a full parity machine is solved for up to {MAX_FULL_PARITY_HIDDEN} units; "
-            "the tree's solution solves its equations at any K, but no other has been ruled out"
-        )
-    return None
+CONDITIONS = (
+    NO_BIAS,
+    only(
+        lambda it: it.is_tree or it.hidden <= MAX_FULL_PARITY_HIDDEN or not channel_of(it).has_sign_symmetry,
+        f"a full parity machine is solved for up to {MAX_FULL_PARITY_HIDDEN} units; "
+        "the tree's solution solves its equations at any K, but no other has been ruled out",
+    ),
+)
 
 
 def widest_summed(machine: Machine) -> int:

@@ -3,19 +3,19 @@
 import math
 from collections.abc import Callable
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from scipy.special import ndtri
 
 from capacitas.model.machines import Machine
-from capacitas.model.needs import Needs
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import log_density, sobol_points
 from capacitas.numerics.quadrature import integrate_over_decades
 from capacitas.numerics.replicates import SCRAMBLINGS, Resolution, stationary_value
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel, laws
-from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Standing
+from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Solver, Standing
 from capacitas.theory.replica import replicated, sources
 from capacitas.theory.replica.full_average import (
     MAX_PRODUCT_HIDDEN,
@@ -24,6 +24,7 @@ from capacitas.theory.replica.full_average import (
     squared_distance,
     typical_ratio,
 )
+from capacitas.theory.scope import CLASSIC_IF_FULL, NO_BIAS, only
 from capacitas.theory.weights import load_from
 
 MAX_FULL_HIDDEN = 101
@@ -38,25 +39,14 @@ _WIDE_FULL = (
     "the wide limit takes the units to be uncorrelated, but on shared inputs they can gain by correlating, and for "
     "relu they gain without limit; measure a finite number of units with a sweep"
 )
+_TOO_WIDE = f"a full machine's is computed for up to {MAX_FULL_HIDDEN} units, and the reduced equations have none"
 _NOT_CONVEX = Caveat("The solutions are not convex, so replica symmetry gives only an upper estimate of the capacity.")
 
 
-def objection(machine: Machine) -> str | None:
-    """Why the replica-symmetric capacity is not given."""
-    if machine.bias:
-        return replicated.objection(machine)
-    # Both units of a committee of two must be right, and then sharing inputs gains them nothing.
-    if machine.is_tree or machine.is_convex:
-        reason = laws.objection(machine)
-        return reason or (_UNEQUAL if machine.has_sign_units and not channel_of(machine).has_alike_units else None)
-    if machine.has_sign_units:
-        if reason := Needs().unmet(machine):
-            return f"for a full machine {reason}"
-        if channel_of(machine).is_vote and machine.hidden > MAX_FULL_HIDDEN:
-            return (
-                f"a full machine's is computed for up to {MAX_FULL_HIDDEN} units, and the reduced equations have none"
-            )
-        return replicated.objection(machine)
+def signs_if_full(machine: Machine) -> str | None:
+    """The condition that a full machine has sign units."""
+    if machine.is_tree or machine.has_sign_units:
+        return None
     if not machine.acts_as_perceptron:
         return _WIDE_FULL if machine.is_wide else "a full machine is solved for sign units only"
     if machine.is_wide:
@@ -64,12 +54,14 @@ def objection(machine: Machine) -> str | None:
     return "on shared inputs these units add up to one perceptron; see gardner"
 
 
-@lru_cache(maxsize=64)
-def capacity(machine: Machine, effort: int = 1) -> Solution:
-    """The end of the replica-symmetric branch."""
-    if machine.is_tree or machine.is_convex:
-        return Solution(load_from(_squared_force(machine), machine))
-    return _full_limit(machine, effort)
+def capacity(machine: Machine) -> Solution:
+    """The end of the replica-symmetric branch, for a machine that has one."""
+    return cast(Solution, METHOD.row(machine).solve(machine))
+
+
+def _has_independent_fields(machine: Machine) -> bool:
+    """Both units of a committee of two must be right, and then sharing inputs gains them nothing."""
+    return machine.is_tree or machine.is_convex
 
 
 def is_stable(machine: Machine) -> bool:
@@ -77,20 +69,22 @@ def is_stable(machine: Machine) -> bool:
     return machine.is_convex or machine.acts_as_perceptron or (machine.hidden == 2 and machine.activation == "relu")
 
 
-def _squared_force(machine: Machine) -> Estimate:
+@lru_cache(maxsize=64)
+def _of_independent_fields(machine: Machine) -> Solution:
     """As q → 1 the saddle-point equation needs K E[t² · the chance that a field at −t must be moved], which is E z."""
     if laws.ORDER_STATISTICS.unmet(machine):
-        return laws.law_of(machine).mean()
+        return Solution(load_from(laws.law_of(machine).mean(), machine))
     law = laws.order_statistic_law(machine)
 
     def integrand(t: Floats) -> Floats:
         return float(law.hidden) * t**2 * np.exp(log_density(t)) * law.chance_of_moving(t)
 
     force = integrate_over_decades(integrand, 1e-7 * law.reach, law.reach)
-    return Estimate(force.value, force.error + _BETA_ERROR * force.value)
+    return Solution(load_from(Estimate(force.value, force.error + _BETA_ERROR * force.value), machine))
 
 
-def _full_limit(machine: Machine, effort: int) -> Solution:
+@lru_cache(maxsize=64)
+def of_full_machine(machine: Machine, effort: int = 1) -> Solution:
     """The maximum over b_s/a_s, and minimum over the ratio of the vanishing gaps, of tr(Q_s Δ⁻¹) / E dist²."""
     K = machine.hidden
 
@@ -131,8 +125,25 @@ METHOD = Method(
     standing=Standing.PREDICTION,
     summary="replica-symmetric theory, which overestimates unless every unit must be right",
     references=sources.of_volume,
-    objection=objection,
-    solve=lambda machine, digits: capacity(machine),
+    conditions=(NO_BIAS, signs_if_full),
+    solvers=(
+        Solver(
+            _of_independent_fields,
+            when=_has_independent_fields,
+            conditions=(
+                laws.computed,
+                only(lambda it: not it.has_sign_units or channel_of(it).has_alike_units, _UNEQUAL),
+            ),
+        ),
+        Solver(
+            of_full_machine,
+            conditions=(
+                CLASSIC_IF_FULL,
+                *replicated.CONDITIONS,
+                only(lambda it: it.hidden <= MAX_FULL_HIDDEN, _TOO_WIDE),
+            ),
+        ),
+    ),
     notes=lambda machine: () if is_stable(machine) else (_NOT_CONVEX,),
     needs=CONTINUOUS,
     is_superseded=True,

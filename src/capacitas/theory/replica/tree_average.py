@@ -1,5 +1,6 @@
 """Averages over the K independent fields of a tree: a product rule up to three units, and Sobol points above."""
 
+import math
 from typing import NamedTuple
 
 from scipy.special import expit
@@ -9,6 +10,7 @@ from capacitas.numerics.gaussian import SymmetricRule, product_rule, sampled_rul
 from capacitas.numerics.replicates import Resolution
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel
+from capacitas.theory.scope import NO_BIAS, TREES, margins, only, units
 
 MAX_SUMMED_HIDDEN = 41
 _PRODUCT_NODES = {1: 800, 2: 240, 3: 88}
@@ -16,11 +18,27 @@ _FINEST = {1: 0.002, 2: 0.1, 3: 0.7}
 _SAMPLED_NODES = 256
 # Fields in a sample, so that a wider tree takes fewer points.
 _SAMPLED_FIELDS = 2**15
+_WIDEST_MARGIN = 2
+_RAREST = 0.01
 
 
 def is_sampled(machine: Machine) -> bool:
     """Whether a tree's average is sampled."""
     return machine.hidden not in _PRODUCT_NODES
+
+
+def _samples_see_errors(machine: Machine) -> bool:
+    channel = channel_of(machine)
+    return not is_sampled(machine) or max(channel.log_chances(it)[1] for it in channel.labels) >= math.log(_RAREST)
+
+
+CONDITIONS = (
+    NO_BIAS,
+    TREES,
+    units(MAX_SUMMED_HIDDEN, "it is computed"),
+    margins(-_WIDEST_MARGIN, _WIDEST_MARGIN, "for a tree it is solved"),
+    only(_samples_see_errors, "at this margin random weights are so rarely wrong that the samples would miss it"),
+)
 
 
 def field_rule(machine: Machine, resolution: Resolution) -> SymmetricRule:

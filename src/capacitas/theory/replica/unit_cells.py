@@ -69,10 +69,15 @@ def unit_cells(means: Floats, variance: float, w: float, r: float, nodes: float)
 
 
 @cache
+def hermite_rule(count: int) -> tuple[Floats, Floats]:
+    """Gauss–Hermite nodes and weights for a standard normal."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(count)
+    return nodes, weights / weights.sum()
+
+
 def blur_rule(nodes: float) -> tuple[Floats, Floats]:
     """Nodes and weights for the normal t of `dominant_terms`."""
-    t, weights = np.polynomial.hermite_e.hermegauss(round(_BLUR_NODES * nodes))
-    return t, weights / weights.sum()
+    return hermite_rule(round(_BLUR_NODES * nodes))
 
 
 def dominant_terms(x: Floats, share: float, t: Floats) -> Floats:

@@ -12,7 +12,6 @@ from scipy.special import expit
 
 from capacitas.errors import ConvergenceError
 from capacitas.model.machines import Machine
-from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.replicates import SCRAMBLINGS, Resolution, combine, resolutions, stationary_value
@@ -21,10 +20,8 @@ from capacitas.progress import tracked
 from capacitas.text import with_error
 from capacitas.theory.method import Solution
 from capacitas.theory.mode import Mode
-from capacitas.theory.replica import replicated
-from capacitas.theory.replica.full_clusters import Clusters, sampled_load, symmetric_load
+from capacitas.theory.rsb.full_clusters import Clusters, sampled_load, symmetric_load
 
-MAX_HIDDEN, MAX_QUICK_HIDDEN = 101, 21
 # The shares a₀/a_s and b₀/b_s at which a search starts, and past which its inner sample would miss the right fields.
 _START, _MOST_SHARED = 0.7, 0.8
 _SEARCH = Resolution(nodes=0.79, samples=0.5, seed=SCRAMBLINGS)
@@ -32,15 +29,6 @@ _SEARCH = Resolution(nodes=0.79, samples=0.5, seed=SCRAMBLINGS)
 _SYMMETRIC = "The minimum is in the permutation-symmetric phase, where q = d."
 _AS_THE_TREE = "This is the tree's solution, with c = d = 0, in the {} phase."
 _SEARCHED = "A rougher search over both phases, on samples, ended at {}, which is no lower within its error."
-
-
-def objection(machine: Machine) -> str | None:
-    """Why it is not solved for this full machine."""
-    if reason := Needs().unmet(machine):
-        return f"for a full machine {reason}"
-    if not (reason := replicated.objection(machine)) and machine.hidden > MAX_HIDDEN:
-        return f"a full machine's is solved for up to {MAX_HIDDEN} units"
-    return reason
 
 
 def of_committee(machine: Machine, effort: int = 1) -> Solution:

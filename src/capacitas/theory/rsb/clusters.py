@@ -1,11 +1,13 @@
 """The load at which the last clusters of solutions vanish, for a tree: the minimum over q and w of S / (−E).
 
-`1rsb` and `numerous-cells` share the weights' entropy S. Each brings its own energy E.
+`1rsb` and `numerous-cells` share the weights' entropy S. The energy E of `numerous-cells` is its own,
+and that of `1rsb` is E_g ln E_t exp(−w z(√q g + √(1 − q) t)/2).
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -16,48 +18,40 @@ from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.gaussian import SymmetricRule
+from capacitas.numerics.gaussian import SymmetricRule, sobol_points
+from capacitas.numerics.ranked import ranked_rule
 from capacitas.numerics.replicates import Resolution, combine, resolutions, stationary_value
 from capacitas.numerics.types import Floats
-from capacitas.theory.channels import channel_of
-from capacitas.theory.method import Solution
-from capacitas.theory.replica import replicated, rs
-from capacitas.theory.replica.tree_average import MAX_SUMMED_HIDDEN, is_sampled
+from capacitas.theory.channels import channel_of, count_channel
+from capacitas.theory.channels.symmetric import Cluster
+from capacitas.theory.method import Solution, Solver
+from capacitas.theory.replica import rs
+from capacitas.theory.replica.tree_average import field_rule, is_sampled
 from capacitas.theory.weights import ENTROPIES
 
 Energy = Callable[[Machine, SymmetricRule, float, float, float], float]
 """From the machine, the rule for its mean fields, q, w, and a factor on its own nodes."""
 RuleBuilder = Callable[[Machine, Resolution], SymmetricRule]
 
-_WIDEST_MARGIN = 2
 _SCANNED_OVERLAPS = (0.1, 0.3, 0.5, 0.7, 0.85)
 # A margin can bring the minimum near 0. There a sample's noise would pass for one, so only product rules look.
 _FAINT_OVERLAPS = (0.01, 0.03)
 _HIGH_OVERLAPS = (0.92, 0.96, 0.98)
 _SHALLOW = 0.005
 _UNRESOLVED_GAIN = 2e-4
-_RAREST = 0.01
+_PRODUCT_SHARE = {2: 0.25, 3: 0.45}
+_WORK = 32
+_RANKED_POINTS = 4096
+_WANTED_ERROR = 2e-3
 _CONVEX = "The solutions form one convex cell, so the best w is the limit 0, which is the replica-symmetric capacity."
 
-
-def objection(machine: Machine) -> str | None:
-    """Why the minimum is not given."""
-    if not machine.is_tree:
-        return replicated.objection(machine) if machine.bias else "it is implemented for trees only"
-    if machine.hidden > MAX_SUMMED_HIDDEN:
-        return f"it is computed only up to {MAX_SUMMED_HIDDEN} units"
-    if abs(machine.margin) > _WIDEST_MARGIN:
-        return f"for a tree it is solved at margins from -{_WIDEST_MARGIN} to {_WIDEST_MARGIN}"
-    channel = channel_of(machine)
-    if is_sampled(machine) and max(channel.log_chances(label)[1] for label in channel.labels) < math.log(_RAREST):
-        return "at this margin random weights are so rarely wrong that the samples would miss it"
-    return replicated.objection(machine)
+ONE_CELL = Solver(
+    lambda it: replace(rs.capacity(it), parameters={"q": 1.0, "w": 0.0}, notes=(_CONVEX,)), when=lambda it: it.is_convex
+)
 
 
 def last_load(machine: Machine, energy: Energy, build_rule: RuleBuilder, effort: int) -> Solution:
     """The minimum, with its q and w."""
-    if machine.is_convex:
-        return replace(rs.capacity(machine), parameters={"q": 1.0, "w": 0.0}, notes=(_CONVEX,))
     K, channel, entropy = machine.hidden, channel_of(machine), ENTROPIES[machine.weights].of_clusters
     is_flat = channel.has_sign_symmetry and machine.weights == "real"
     origin = SymmetricRule(np.zeros(1), np.array([float(K)]), np.zeros((K, 1), np.intp), np.ones(1))
@@ -116,3 +110,37 @@ def _shallow_minimum(scanned: Estimate, highest: float, q: float, w: float) -> S
     # The last two terms allow for the gaps between the scanned overlaps, and for those beyond them.
     error = scanned.error + abs(highest - scanned.value) / 4 + _UNRESOLVED_GAIN * highest
     return Solution(Estimate(min(scanned.value, highest), error), parameters={"q": q, "w": w})
+
+
+def one_step(machine: Machine, effort: int = 1) -> Solution:
+    """`1rsb` of a vote in one layer or a product, with q and w."""
+    found = last_load(machine, pivot_energy, _rule, effort)
+    # Now and then one scrambling resonates with the integrand, which a larger sample cures.
+    if is_sampled_majority(machine) and found.estimate.error > _WANTED_ERROR:
+        return last_load(machine, pivot_energy, _rule, 2 * effort)
+    return found
+
+
+def pivot_energy(machine: Machine, rule: SymmetricRule, q: float, w: float, nodes: float) -> float:
+    """The mean over the labels and the `rule`'s mean fields."""
+    channel, cluster = count_channel(machine), Cluster(q, w, machine.margin, is_sampled_majority(machine) and q > 0)
+    weights = (channel.cluster_weight(cluster, rule, nodes, label) for label in channel.labels)
+    # Only means far too rare to matter underflow.
+    return fmean(rule.weights @ np.log(np.maximum(it, 1e-300)) for it in weights)
+
+
+def is_sampled_majority(machine: Machine) -> bool:
+    """Whether it is a majority of more than three units, without a margin and on real weights."""
+    return is_sampled(machine) and not Needs(rules=(Majority,)).unmet(machine)
+
+
+def _rule(machine: Machine, resolution: Resolution) -> SymmetricRule:
+    """The inner mean smooths the integrand, so a product rule can be coarse. A sample costs about K² a point."""
+    if is_sampled(machine) and channel_of(machine).is_vote:
+        # Few units need few operations a point, and can afford more points.
+        count = _RANKED_POINTS * resolution.samples * (4 if machine.hidden < 8 else 1)
+        return ranked_rule(sobol_points(machine.hidden, count, resolution.seed))
+    if is_sampled(machine):
+        samples = resolution.samples * min(4, _WORK / machine.hidden)
+        return field_rule(machine, Resolution(resolution.nodes, samples, resolution.seed))
+    return field_rule(machine, Resolution(resolution.nodes * _PRODUCT_SHARE[machine.hidden]))

@@ -20,22 +20,30 @@ from capacitas.numerics.replicates import SOLVER_ERROR
 from capacitas.numerics.types import Floats
 from capacitas.numerics.valley import descend
 from capacitas.progress import tracked
-from capacitas.theory.field import parisi
 from capacitas.theory.field.effective import EffectiveField
 from capacitas.theory.field.law import OneFieldLaw
+from capacitas.theory.method import Caveat, Solution
+from capacitas.theory.rsb import parisi
+from capacitas.theory.rsb.grids import extrapolated
 
-EXTRAPOLATED_STEPS = 7
 _ROUNDS = 12
+_UNBROKEN = "No symmetry is broken, since the problem is that of a perceptron with a margin of 0 or more."
+_NO_GAIN = "Within the error, nothing is gained by more than {} steps."
+_EXTRAPOLATED = "Extrapolated from 1 to {} steps; the error is mostly that of doing so."
 
 
 class Accuracy(NamedTuple):
-    """What a recursion's grids can resolve, relative to the capacity, and the `fineness` of its final value."""
+    """What a recursion's grids can resolve, relative to the capacity.
+
+    Its final value is taken at this `fineness`, and its limit is extrapolated from this many `steps`.
+    """
 
     tolerance: float
     least_gain: float
     most_slack: float
     fineness: float
     most_flaw: float
+    steps: int
 
 
 class Recursion(Hashable, Protocol):
@@ -65,7 +73,7 @@ class OneField:
     field: EffectiveField
 
     accuracy: ClassVar[Accuracy] = Accuracy(
-        tolerance=1e-10, least_gain=1e-11, most_slack=1e-7, fineness=1.5, most_flaw=1e-7
+        tolerance=1e-10, least_gain=1e-11, most_slack=1e-7, fineness=1.5, most_flaw=1e-7, steps=7
     )
 
     @property
@@ -99,6 +107,31 @@ class Steps(NamedTuple):
     weights: Floats
 
 
+def capacity(recursion: Recursion, steps: int) -> Solution:
+    """The capacity, with each step's overlap q and weight w."""
+    load, gaps, weights = solve(recursion, steps)
+    pairs = list(zip((1 - gaps).tolist(), weights.tolist(), strict=True)) or [(1.0, 0.0)]
+    suffixes = [""] if steps == 1 else range(1, steps + 1)
+    parameters = {
+        f"{name}{suffix}": value
+        for suffix, pair in zip(suffixes, pairs, strict=False)
+        for name, value in zip("qw", pair, strict=True)
+    }
+    if recursion.is_convex:
+        return Solution(load, parameters=parameters, notes=(_UNBROKEN,))
+    return Solution(load, parameters=parameters, notes=(_NO_GAIN.format(len(gaps)),) if len(gaps) < steps else ())
+
+
+def full_capacity(recursion: Recursion) -> Solution:
+    """The `limit`, with the capacity at each number of steps."""
+    steps = recursion.accuracy.steps
+    if recursion.is_convex:
+        return Solution(recursion.unbroken(), notes=(_UNBROKEN,))
+    load = limit(recursion, steps)
+    loads = {f"{k}rsb": solve(recursion, k).load.value for k in range(1, steps + 1)}
+    return Solution(load, parameters=loads, notes=(Caveat(_EXTRAPOLATED.format(steps)),))
+
+
 @lru_cache(maxsize=256)
 def solve(recursion: Recursion, steps: int) -> Steps:
     """The capacity with this many steps. It is never above that with one fewer."""
@@ -107,7 +140,7 @@ def solve(recursion: Recursion, steps: int) -> Steps:
     below = solve(recursion, steps - 1)
     if recursion.is_convex or len(below.gaps) < steps - 1:
         return below
-    tolerance, least_gain, most_slack, fineness, most_flaw = recursion.accuracy
+    tolerance, least_gain, most_slack, fineness, most_flaw, _ = recursion.accuracy
     # A gain is measured on the grids of the search.
     unit = below.load.value if steps == 1 else recursion.load_at(below.gaps, below.weights)
     log_load = partial(_log_load, recursion, unit)
@@ -137,12 +170,12 @@ def limit(recursion: Recursion, steps: int) -> Estimate:
     """The capacity with infinitely many steps. A staircase of k + 1 levels misses it by a multiple of (k + 1)^−4."""
     loads = [solve(recursion, k).load for k in tracked(range(steps + 1), "steps")]
 
-    def extrapolated(k: int) -> float:
+    def from_step(k: int) -> float:
         # Over two steps, since they may go in turn to two ranges of the overlap.
-        return loads[k].value - (loads[k - 2].value - loads[k].value) / (((k + 1) / (k - 1)) ** 4 - 1)
+        return extrapolated(loads[k].value, loads[k - 2].value, (k + 1) / (k - 1), order=4)
 
-    value = extrapolated(steps)
-    return Estimate(value, (loads[-1].value - value) / 2 + abs(value - extrapolated(steps - 1)) + 2 * loads[-1].error)
+    value = from_step(steps)
+    return Estimate(value, (loads[-1].value - value) / 2 + abs(value - from_step(steps - 1)) + 2 * loads[-1].error)
 
 
 def _log_load(recursion: Recursion, unit: float, point: Floats) -> float:

@@ -1,9 +1,4 @@
-"""One step of symmetry breaking for any truth table. Its units may differ, so each has its own q and w.
-
-With x = √w h, the weight F = exp(−z/2) of a cluster's fields is the largest of several products of the factors
-exp(−x²/2). So F is tabulated once, and is interpolated linearly in those factors, which errs only where two
-products tie.
-"""
+"""One step of symmetry breaking for any truth table. Its units may differ, so each has its own q and w."""
 
 import math
 from collections.abc import Callable
@@ -12,17 +7,18 @@ from statistics import fmean
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, ndtr
+from scipy.special import expit
 
 from capacitas.errors import ConvergenceError
 from capacitas.model.machines import Machine
-from capacitas.model.rules import Outputs
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import normal_rule
 from capacitas.numerics.types import Floats
 from capacitas.progress import tracked
 from capacitas.theory.channels import channel_of
 from capacitas.theory.method import Solution
+from capacitas.theory.rsb.grids import blurred, cell_edges, extrapolated, table_blur, tabulated
+from capacitas.theory.scope import only, units
 from capacitas.theory.weights import ENTROPIES
 
 MAX_HIDDEN = 5
@@ -33,12 +29,8 @@ _STARTS = ((0.5, 3.0), (-3.0, 4.0), (4.5, 4.5))
 _LIMITS = ((-12.0, 12.0), (-12.0, 9.0))
 _OWN_OVERLAPS = "Each unit has its own overlap q and weight w."
 
-
-def objection(machine: Machine) -> str | None:
-    """Why it is not solved."""
-    if machine.hidden > MAX_HIDDEN:
-        return f"for a rule other than a threshold or parity it is solved for up to {MAX_HIDDEN} units"
-    return "for a rule other than a threshold or parity it is solved at margin 0" if machine.margin else None
+_SOLVED = "for a rule other than a threshold or parity it is solved"
+CONDITIONS = (units(MAX_HIDDEN, _SOLVED), only(lambda it: not it.margin, f"{_SOLVED} at margin 0"))
 
 
 def capacity(machine: Machine) -> Solution:
@@ -64,8 +56,7 @@ def capacity(machine: Machine) -> Solution:
             fine, coarse = (
                 fmean(_energy(it, blur, weights) for it in each) for each, blur in zip(tables, blurs, strict=True)
             )
-            energy = fine + (fine - coarse) / ((cells / fewer) ** 2 - 1)
-            return -K * energy / sum(cached_entropy(q, w) for q, w in pairs)
+            return -K * extrapolated(fine, coarse, cells / fewer) / sum(cached_entropy(q, w) for q, w in pairs)
 
         return gain
 
@@ -89,42 +80,9 @@ def capacity(machine: Machine) -> Solution:
     return Solution(Estimate(load, abs(load - coarse) + 3e-5 * load), parameters=parameters, notes=notes)
 
 
-def cell_edges(cells: int) -> Floats:
-    """From x = 0 to infinity."""
-    return np.append(1.3 * np.tan(math.pi / 2 * np.arange(cells) / cells), np.inf)
-
-
-def tabulated(outputs: Outputs, label: int, edges: Floats) -> Floats:
-    """F at the `edges` and their negatives, on an axis for each unit."""
-    x, table = np.concatenate([-edges[:0:-1], edges]), (outputs == label).astype(float)
-    to_minus, to_plus = (np.exp(-(np.maximum(side * x, 0) ** 2) / 2) for side in (1, -1))
-    for _ in range(outputs.ndim):
-        table = np.maximum(table[0][..., None] * to_minus, table[1][..., None] * to_plus)
-    return table
-
-
-def table_blur(edges: Floats, mean: Floats, variance: float) -> Floats:
-    """The weight of each of a table's places, as (places, means of x). The means must be symmetric about 0."""
-    factors = np.exp(-(edges[:, None] ** 2) / 2)
-
-    def masses(centre: Floats, variance: float) -> Floats:
-        ends = (edges[:, None] - centre) / math.sqrt(variance)
-        return np.where(ends[:-1] > 0, -np.diff(ndtr(-ends), axis=0), np.diff(ndtr(ends), axis=0))
-
-    v, plain = 1 + variance, masses(mean, variance)
-    damped = np.exp(-(mean**2) / (2 * v)) / math.sqrt(v) * masses(mean / v, variance / v)
-    # Far out the factors underflow, and a cell's weight then goes to its outer edge.
-    inner = np.clip((damped - factors[1:] * plain) / np.maximum(factors[:-1] - factors[1:], 1e-300), 0, plain)
-    positive = np.vstack([inner, np.zeros_like(mean)]) + np.vstack([np.zeros_like(mean), plain - inner])
-    negative = positive[::-1, ::-1]
-    return np.vstack([negative[:-1], negative[-1] + positive[0], positive[1:]])
-
-
 def _energy(table: Floats, blurs: list[Floats], weights: Floats) -> float:
-    """E ln E F. Each step uses up the first axis."""
-    for blur in blurs:
-        table = table.reshape(len(blur), -1).T @ blur
-    logs = np.log(np.maximum(table, 1e-300))
+    """E ln E F."""
+    logs = np.log(np.maximum(blurred(table, blurs), 1e-300))
     for _ in blurs:
         logs = logs.reshape(-1, len(weights)) @ weights
     return float(logs[0])

@@ -1,11 +1,9 @@
 """Parisi's recursion for a tree of two or three alike units, on grids of their fields. See docs/replica-steps.md.
 
-The innermost level is the table of `unit_overlaps`. Each further one is a blur, which acts on one axis at a time.
 A level's grid spans only the fields that can matter there, so it shrinks with the gap 1 − q.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
@@ -20,8 +18,10 @@ from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import log_density
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of
-from capacitas.theory.field import parisi, rsb
-from capacitas.theory.replica import rs, unit_overlaps
+from capacitas.theory.replica import rs
+from capacitas.theory.rsb import parisi, steps
+from capacitas.theory.rsb.grids import blurred, cell_edges, extrapolated, recursion, table_blur, tabulated
+from capacitas.theory.scope import only, where
 
 MAX_HIDDEN = 3
 MAX_STEPS = 6
@@ -36,34 +36,34 @@ _FAR = 4.0
 _MOST_SPACING = 1.4
 _MOST_EXPONENT = 700
 
-
-def objection(machine: Machine, steps: int) -> str | None:
-    """Why the recursion is not solved for this tree of sign units."""
-    if machine.hidden > MAX_HIDDEN:
-        return f"its grid has an axis for each sign unit, so it is solved for up to {MAX_HIDDEN} of them; try 1rsb"
-    if reason := Needs(rules=(SignRule,), bias=False).unmet(machine):
-        return f"with several sign units {reason}"
-    channel = channel_of(machine)
-    if not channel.has_alike_units:
-        return "it is solved for rules that treat all units alike, so that they share their overlaps; try 1rsb"
-    if min((channel.rule.outputs == label).sum() for label in (1, -1)) == 1:
-        return "a label that needs every unit makes the steps too narrow for its grids; try 1rsb"
-    if steps > MAX_STEPS:
-        return f"with several sign units its grids resolve up to {MAX_STEPS} steps; try full-rsb"
-    return None
+CONDITIONS = (
+    only(
+        lambda it: it.hidden <= MAX_HIDDEN,
+        f"its grid has an axis for each sign unit, so it is solved for up to {MAX_HIDDEN} of them; try 1rsb",
+    ),
+    where(lambda it: it.hidden > 1, Needs(rules=(SignRule,), bias=False).unmet, prefix="with several sign units "),
+    only(
+        lambda it: channel_of(it).has_alike_units,
+        "it is solved for rules that treat all units alike, so that they share their overlaps; try 1rsb",
+    ),
+    only(
+        lambda it: min((channel_of(it).rule.outputs == label).sum() for label in (1, -1)) != 1,
+        "a label that needs every unit makes the steps too narrow for its grids; try 1rsb",
+    ),
+)
 
 
 @dataclass(frozen=True)
 class TreeRecursion:
-    """The `rsb.Recursion` of a tree whose units share their overlaps and weights."""
+    """The `steps.Recursion` of a tree whose units share their overlaps and weights."""
 
     machine: Machine
 
     is_convex: ClassVar[bool] = False
     # The errors of the table and of the grids can cancel in their change on refining.
     error: ClassVar[float] = 2e-6
-    accuracy: ClassVar[rsb.Accuracy] = rsb.Accuracy(
-        tolerance=1e-7, least_gain=1e-6, most_slack=1e-6, fineness=2, most_flaw=1e-4
+    accuracy: ClassVar[steps.Accuracy] = steps.Accuracy(
+        tolerance=1e-7, least_gain=1e-6, most_slack=1e-6, fineness=2, most_flaw=1e-4, steps=MAX_STEPS
     )
 
     def unbroken(self) -> Estimate:
@@ -91,31 +91,13 @@ def energy(machine: Machine, variances: Floats, weights: Floats, fineness: float
     places, masses = _lattice(nodes)
     outer = (masses * np.exp(log_density(_REACH * places)))[2 * nodes :, None]
     means, variance = math.sqrt(weights[-1]) * grids[-1], weights[-1] * variances[-1]
-    last = {it: [unit_overlaps.table_blur(unit_overlaps.cell_edges(it), means, variance)] * K for it in (cells, fewer)}
+    last = {it: [table_blur(cell_edges(it), means, variance)] * K for it in (cells, fewer)}
 
     def for_label(label: int) -> float:
         fine, coarse = (blurred(_table(machine, label, it), last[it]) for it in (cells, fewer))
-        innermost = fine + (fine - coarse) / ((cells / fewer) ** 2 - 1)
-        return recursion(innermost, weights, [[outer / outer.sum()] * K, *blurs])
+        return recursion(extrapolated(fine, coarse, cells / fewer), weights, [[outer / outer.sum()] * K, *blurs])
 
     return fmean(map(for_label, channel_of(machine).labels))
-
-
-def recursion(innermost: Floats, weights: Floats, blurs: Sequence[Sequence[Floats]]) -> float:
-    """E f₀, from exp(wₖ fₖ₋₁) on its grid. `blurs` has a matrix for each axis of each level, from the outermost."""
-    table = innermost
-    with np.errstate(divide="ignore", under="ignore"):
-        for i in range(len(weights) - 1, 0, -1):
-            table = blurred(np.exp(weights[i - 1] / weights[i] * np.log(np.maximum(table, 0))), blurs[i])
-    # Only fields far too rare to matter underflow.
-    return float(blurred(np.log(np.maximum(table, 1e-300)), blurs[0]).item() / weights[0])
-
-
-def blurred(table: Floats, blurs: Sequence[Floats]) -> Floats:
-    """Each (old places, new places) matrix uses up the first axis, and appends a new one."""
-    for blur in blurs:
-        table = table.reshape(len(blur), -1).T @ blur
-    return table
 
 
 def _reaches(variances: Floats, weights: Floats) -> Floats:
@@ -160,4 +142,4 @@ def _blur(means: Floats, reach: float) -> Floats:
 @lru_cache(maxsize=8)
 def _table(machine: Machine, label: int, cells: int) -> Floats:
     outputs = channel_of(machine).rule.outputs.reshape((2,) * machine.hidden)
-    return unit_overlaps.tabulated(outputs, label, unit_overlaps.cell_edges(cells))
+    return tabulated(outputs, label, cell_edges(cells))

@@ -16,6 +16,7 @@ from scipy.special import log_ndtr, ndtr
 
 from capacitas.numerics.gaussian import log_density
 from capacitas.numerics.types import Floats
+from capacitas.theory.weights import real_entropy
 
 _REACH = 8.0
 # In standard deviations. The trapezoid rule is then good to about 10^−12.
@@ -31,9 +32,7 @@ def stiffnesses(variances: Floats, weights: Floats) -> Floats:
 
 def entropy(gaps: Floats, weights: Floats) -> float:
     """S, for the falling gaps 1 − q₀, …, 1 − qₖ₋₁ and the weights w₁, …, wₖ."""
-    variances = -np.diff(gaps, append=0)
-    rises, v = weights * variances, stiffnesses(variances, weights)
-    return float((1 - gaps[0]) / v[0] + (np.log1p(rises / v[1:]) / weights).sum()) / 2
+    return real_entropy(-np.diff(gaps, prepend=1, append=0), weights) / float(weights[0])
 
 
 def energy(start: float, variances: Floats, weights: Floats, fineness: float = 1) -> float:

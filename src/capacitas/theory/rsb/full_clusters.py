@@ -21,6 +21,8 @@ from capacitas.theory.channels import count_channel, counts
 from capacitas.theory.mode import Mode
 from capacitas.theory.replica.full_average import squared_distance
 from capacitas.theory.replica.orthants import VerticalLine, shift_line
+from capacitas.theory.replica.unit_cells import hermite_rule
+from capacitas.theory.weights import real_entropy
 
 _CENTRES, _TILTS, _MOVES, _REACH = 7, 8, 26, 7.0
 _SAMPLED_CENTRES, _SAMPLED_FIELDS = 128, 64
@@ -36,11 +38,7 @@ class Clusters(NamedTuple):
 
     def entropy(self, hidden: int) -> float:
         """Per weight."""
-        a, b = (
-            math.log1p(w * mode.gap) + mode.overlap * w / (1 + w * mode.gap)
-            for mode, w in ((self.a, self.w_a), (self.b, self.w_b))
-        )
-        return ((hidden - 1) * a + b) / (2 * hidden)
+        return ((hidden - 1) * real_entropy(self.a, (self.w_a,)) + real_entropy(self.b, (self.w_b,))) / hidden
 
 
 def sampled_load(machine: Machine, clusters: Clusters, resolution: Resolution) -> float:
@@ -89,7 +87,7 @@ def symmetric_load(hidden: int, quorum: int, clusters: Clusters, nodes: float) -
     """
     K, (_, b, w, w_b) = hidden, clusters
     u, line = (w / w_b - 1) / K, cast(VerticalLine, shift_line(K, b.gap, nodes))
-    (centres, centre_weights), (tilts, tilt_weights) = (_hermite(round(it * nodes)) for it in (_CENTRES, _TILTS))
+    (centres, centre_weights), (tilts, tilt_weights) = (hermite_rule(round(it * nodes)) for it in (_CENTRES, _TILTS))
     x, y = math.sqrt(b.overlap / K) * centres[:, None, None, None], line.offsets[:, None, None]
     reach = _REACH * nodes**0.25 / math.sqrt(1 + w * (1 + min(u, 0) * quorum))
     t, move_weights, running_integral = (reach * it for it in _unit_interval(round(_MOVES * nodes)))
@@ -109,12 +107,6 @@ def symmetric_load(hidden: int, quorum: int, clusters: Clusters, nodes: float) -
 def _chance(x: Floats, y: Floats) -> counts.Weights:
     """Φ(x + iy) e^(−y²/2)."""
     return np.asarray(np.exp(-(x**2) / 2 - 1j * x * y) * wofz((y - 1j * x) / math.sqrt(2)) / 2)
-
-
-@cache
-def _hermite(count: int) -> tuple[Floats, Floats]:
-    nodes, weights = np.polynomial.hermite_e.hermegauss(count)
-    return nodes, weights / weights.sum()
 
 
 @cache

@@ -14,15 +14,12 @@ import numpy as np
 from scipy.special import expit
 
 from capacitas.errors import ConvergenceError
-from capacitas.model.machines import Machine
-from capacitas.model.needs import Needs
-from capacitas.model.rules import Majority
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.saddle import stationary_point
 from capacitas.numerics.types import Floats
-from capacitas.theory.field import parisi
 from capacitas.theory.method import Solution
-from capacitas.theory.replica.tree_steps import blurred, recursion
+from capacitas.theory.rsb.grids import blurred, extrapolated, recursion
+from capacitas.theory.weights import real_entropy
 
 # The axes s, u and v: the mode of each, and the squared length of a unit step along it.
 _AXES = ((1, 3), (0, 6), (0, 2))
@@ -54,13 +51,6 @@ class Order(NamedTuple):
     variances: Floats
     weights: Floats
     ratio: float
-
-
-def objection(machine: Machine, steps: int) -> str | None:
-    """Why it is not solved for this full machine."""
-    if machine.hidden != 3 or Needs(rules=(Majority,), bias=False).unmet(machine):
-        return "among full machines it is solved for the committee of three sign units, without a bias or a margin"
-    return "for the full committee of three only two steps are solved; try 2rsb" if steps > 2 else None
 
 
 @lru_cache(maxsize=1)
@@ -95,12 +85,10 @@ def order_at(point: Floats, a_share: float = 0) -> Order:
 
 def load_at(order: Order, fineness: float = 1) -> float:
     """The load at which the free energy changes sign. NaN if the lattices would be too large."""
-    scales = order.variances.sum(axis=1) * [1, order.ratio]
-    entropies = [
-        scale * parisi.entropy(levels[:0:-1].cumsum()[::-1] / levels.sum(), scale * order.weights)
-        for levels, scale in zip(order.variances, scales, strict=True)
-    ]
-    return float(2 * entropies[0] + entropies[1]) / (-3 * energy(order, fineness))
+    a, b = (
+        real_entropy(levels, it * order.weights) for levels, it in zip(order.variances, (1, order.ratio), strict=True)
+    )
+    return (2 * a + b) / (-3 * float(order.weights[0]) * energy(order, fineness))
 
 
 def energy(order: Order, fineness: float = 1) -> float:
@@ -124,9 +112,7 @@ def energy(order: Order, fineness: float = 1) -> float:
         return blurred(_table(order.ratio, spacing, counts), blurs(k, _grids([spacing] * 3, counts)))
 
     fine, coarse = (innermost(it * _TABLE_SPACING / fineness) for it in (1, _COARSER))
-    return recursion(
-        fine + (fine - coarse) / (_COARSER**2 - 1), order.weights, [blurs(i, grids[i + 1]) for i in range(k)]
-    )
+    return recursion(extrapolated(fine, coarse, _COARSER), order.weights, [blurs(i, grids[i + 1]) for i in range(k)])
 
 
 def _grids(spacings: Sequence[float], counts: Sequence[float]) -> list[Floats]:

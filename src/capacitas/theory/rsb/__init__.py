@@ -1,0 +1,1 @@
+"""Replica symmetry breaking. `methods` says which solver each machine gets."""

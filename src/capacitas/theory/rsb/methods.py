@@ -1,0 +1,142 @@
+"""`1rsb`, `2rsb`, `3rsb`, … and `full-rsb`: which solver each machine gets."""
+
+from dataclasses import replace
+from functools import cache
+
+from capacitas import references
+from capacitas.model.machines import Machine
+from capacitas.model.needs import Needs
+from capacitas.model.rules import BalancedSum, Majority, SignRule
+from capacitas.theory.channels import channel_of
+from capacitas.theory.channels.symmetric import CountChannel
+from capacitas.theory.field.effective import EffectiveField, has_one_field
+from capacitas.theory.method import CLASSIC_RULES, CONTINUOUS, Method, Solver, Standing
+from capacitas.theory.replica import replicated, rs, sources, tree_average
+from capacitas.theory.rsb import clusters, full_one_step, full_steps, steps, tree_steps, unit_overlaps
+from capacitas.theory.scope import CLASSIC_IF_FULL, KERNEL, NO_BIAS, ONE_FIELD_IF_ACTIVATED, only, units, unmet
+
+# A further step changes the capacity by about a millionth.
+MAX_STEPS = 12
+_MOST_FULL_HIDDEN, _MOST_QUICK_HIDDEN, _MOST_QUICK_PIECES = 101, 21, 12
+_LEAST_MARGIN = -6
+
+
+def _one_field(machine: Machine) -> steps.Recursion:
+    return steps.OneField(EffectiveField.of(machine))
+
+
+def _is_small_threshold(machine: Machine) -> bool:
+    """For these the truth table is sharper than the pivot."""
+    return len(channel_of(machine).labels) > 1 and not unmet(machine, *unit_overlaps.CONDITIONS)
+
+
+ONE_STEP = Method(
+    id="1rsb",
+    title="one-step RSB",
+    standing=Standing.PREDICTION,
+    summary="one step of replica symmetry breaking, the best quick prediction for sign units",
+    references=sources.of_volume,
+    needs=CONTINUOUS,
+    conditions=(NO_BIAS, rs.signs_if_full, CLASSIC_IF_FULL, ONE_FIELD_IF_ACTIVATED),
+    solvers=(
+        clusters.ONE_CELL,
+        Solver(
+            lambda it: full_one_step.of_parity(it, clusters.one_step(replace(it, wiring="tree"))),
+            when=lambda it: not it.is_tree and channel_of(it).has_sign_symmetry,
+            conditions=replicated.CONDITIONS,
+        ),
+        Solver(
+            full_one_step.of_committee,
+            when=lambda it: not it.is_tree,
+            conditions=(units(_MOST_FULL_HIDDEN, "a full machine's is solved"),),
+            is_slow=lambda it: it.hidden > _MOST_QUICK_HIDDEN,
+        ),
+        Solver(
+            lambda it: steps.capacity(_one_field(it), 1),
+            when=has_one_field,
+            conditions=(CLASSIC_RULES.unmet, *KERNEL),
+            is_slow=lambda it: EffectiveField.of(it).pieces > _MOST_QUICK_PIECES,
+        ),
+        Solver(
+            unit_overlaps.capacity,
+            when=lambda it: not isinstance(channel_of(it), CountChannel) or _is_small_threshold(it),
+            conditions=unit_overlaps.CONDITIONS,
+            is_slow=tree_average.is_sampled,
+        ),
+        Solver(
+            clusters.one_step,
+            when=clusters.is_sampled_majority,
+            conditions=tree_average.CONDITIONS,
+            is_slow=lambda it: it.hidden > _MOST_QUICK_HIDDEN,
+        ),
+        Solver(
+            clusters.one_step,
+            conditions=tree_average.CONDITIONS,
+            is_slow=lambda it: tree_average.is_sampled(it) or it.margin != 0,
+        ),
+    ),
+    numbers_units=True,
+)
+
+
+def _several_steps(name: str, title: str, summary: str, count: int | None) -> Method:
+    """`count` is None for infinitely many."""
+    solve = steps.full_capacity if count is None else lambda recursion: steps.capacity(recursion, count)
+    solvers = (
+        Solver(
+            lambda it: full_steps.capacity(),
+            when=lambda it: not it.is_tree,
+            conditions=(
+                only(
+                    lambda it: it.hidden == 3 and not Needs(rules=(Majority,), bias=False).unmet(it),
+                    "among full machines it is solved for the committee of three sign units, "
+                    "without a bias or a margin",
+                ),
+                only(lambda it: count == 2, "for the full committee of three only two steps are solved; try 2rsb"),
+            ),
+            is_slow=lambda it: True,
+        ),
+        Solver(
+            lambda it: solve(_one_field(it)),
+            when=has_one_field,
+            conditions=(
+                only(
+                    lambda it: it.margin >= _LEAST_MARGIN,
+                    f"several steps are solved for margins down to {_LEAST_MARGIN}, "
+                    "where they lower 1rsb by less than 0.1%",
+                ),
+                NO_BIAS,
+                *KERNEL,
+            ),
+            is_slow=lambda it: not EffectiveField.of(it).is_convex,
+            references=(references.ANNESI,),
+        ),
+        Solver(
+            lambda it: solve(tree_steps.TreeRecursion(it)),
+            conditions=(
+                ONE_FIELD_IF_ACTIVATED,
+                *tree_steps.CONDITIONS,
+                only(
+                    lambda it: count is None or count <= tree_steps.MAX_STEPS,
+                    f"with several sign units its grids resolve up to {tree_steps.MAX_STEPS} steps; try full-rsb",
+                ),
+            ),
+            is_slow=lambda it: True,
+        ),
+    )
+    needs = Needs(rules=(SignRule, BalancedSum), margin=True, wide=True)
+    return Method(name, title, Standing.PREDICTION, summary, solvers, sources.of_volume, needs)
+
+
+@cache
+def with_steps(count: int) -> Method:
+    """The method with this many steps, from 2 to `MAX_STEPS`."""
+    return _several_steps(f"{count}rsb", f"{count}-step RSB", f"{count} steps of replica symmetry breaking", count)
+
+
+FULL = _several_steps(
+    "full-rsb",
+    "full RSB",
+    "the limit of infinitely many steps of symmetry breaking, which is believed to be the capacity",
+    None,
+)
