@@ -21,13 +21,16 @@ def shown(value: object) -> str:
     return " ".join(reprlib.repr(value).split())
 
 
-def whole_number(name: str, value: object, *, least: int, most: int) -> int:
-    """Return `value` as an int, if it is a whole number from `least` to `most`."""
-    if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
+def whole_number(name: str, value: object, *, least: int, most: int | None) -> int:
+    """Return `value` as an int, if it is a whole number from `least` to `most`, which is None for no limit."""
+    top = math.inf if most is None else most
+    if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= top:
         return int(value)
     meant = _number_meant(value)
-    advice = "" if meant is None else f"; the nearest valid choice is {brief(int(min(max(meant, least), most)))}"
-    raise BadInputError(f"{name} must be a whole number from {least} to {brief(most, ',')}, not {shown(value)}{advice}")
+    nearest = math.inf if meant is None else min(max(meant, least), top)
+    advice = "" if nearest == math.inf else f"; the nearest valid choice is {brief(int(nearest))}"
+    span = "up" if most is None else f"to {brief(most, ',')}"
+    raise BadInputError(f"{name} must be a whole number from {least} {span}, not {shown(value)}{advice}")
 
 
 def brief(number: int, separator: str = "") -> str:

@@ -46,8 +46,8 @@ def test_the_rows_that_are_done_are_printed_and_marked_in_every_format(run, inte
     }[command]
     whole = json.loads(run(line.format(done) + " --format json").out)
     interrupt(labelling, "labelled", lambda machine, *_: machine == cp.Parity(4))
-    interrupt(curve.Tracer, "_point", lambda _, load, *__: load == 0.3)
-    interrupt(cp, "measure", lambda _, dataset: dataset.source == "5.npy")
+    interrupt(curve._Tracer, "_point", lambda _, load, *__: load == 0.3)
+    interrupt(cp, "measure", lambda _, patterns: np.shape(patterns) == (12, 5))
     Path("old.png").write_text("kept")
     runs = {
         it: run(f"{line.format(done + rest)} --plot old.png --format {it}") for it in ("json", "csv", "table", "latex")
@@ -72,7 +72,7 @@ def test_no_row_is_tightest_while_a_ceiling_is_missing(run, interrupt, methods, 
 
 def test_with_no_number_done_nothing_is_printed(run, interrupt):
     interrupt(lifted_rdt, "_formula")
-    interrupt(curve.Tracer, "_point")
+    interrupt(curve._Tracer, "_point")
     assert run("theory tree-committee --hidden 3 --method gardner,lifted-rdt --format json") == (130, "", "")
     assert run("curve perceptron --load 3,1 --format json") == (130, "", "")
 
@@ -80,7 +80,7 @@ def test_with_no_number_done_nothing_is_printed(run, interrupt):
 def test_a_load_is_not_shown_with_only_one_of_its_phases(run, interrupt):
     line = "curve full-committee --hidden inf --format json --load 5"
     whole = json.loads(run(line).out)
-    interrupt(curve.Tracer, "_point", lambda _, load, state: (load, state.phase) == (12, "specialised"))
+    interrupt(curve._Tracer, "_point", lambda _, load, state: (load, state.phase) == (12, "specialised"))
     assert json.loads(run(line + ",12").out) == whole | {"incomplete": True, "unfinished": ["load 12"]}
 
 
@@ -96,10 +96,10 @@ SIGNALLED = """
 import signal, sys
 from capacitas.cli import main
 from capacitas.report.formats import Report
-from capacitas.theory.curves.curve import Tracer
+from capacitas.theory.curves.curve import _Tracer
 
-number, point_of, marked = signal.SIGTERM, Tracer._point, Report.marked_incomplete
-Tracer._point = lambda *a, **k: point_of(*a, **k) if a[1] == 0.1 else signal.raise_signal(number)
+number, point_of, marked = signal.SIGTERM, _Tracer._point, Report.marked_incomplete
+_Tracer._point = lambda *a, **k: point_of(*a, **k) if a[1] == 0.1 else signal.raise_signal(number)
 Report.marked_incomplete = lambda *a: signal.raise_signal(number) or marked(*a)
 main.run()
 """

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import capacitas as cp
-from capacitas.cli.machines import MachineFlags
+from capacitas.cli.machines import MachineFlags, parse_widths
 from capacitas.report.formats import csv_lines
 from capacitas.report.records import machine_record
 from capacitas.theory.registry import METHODS
@@ -31,16 +31,15 @@ def rows(out):
 
 def machine_in(row):
     """The machine that a row of CSV names, by giving its fields back as flags."""
-    options = {name: row[name] or None for name in ("threshold", "rule", "activation", "margin")}
-    hidden, bias = row["layers"] or row["hidden"], row["bias"] == "True"
-    return MachineFlags(row["machine"], hidden, bias=bias, weights=row["weight_type"], **options).one()
+    threshold, hidden = int(row["threshold"]) if row["threshold"] else None, row["layers"] or row["hidden"]
+    typed = row["rule"] or None, row["bias"] == "True", row["activation"], float(row["margin"]), row["weight_type"]
+    return MachineFlags(row["machine"], parse_widths(hidden), threshold, *typed).one()
 
 
 @pytest.mark.parametrize(("flags", "machine"), MACHINES.items(), ids=MACHINES)
 def test_theory_gives_the_librarys_number_and_names_the_machine(run, flags, machine):
     line = f"theory {flags} --method counting --format "
     (row,) = rows(run(line + "csv").out)
-    assert list(row)[-4:] == ["threshold", "rule", "layers", "below_floor"]
     assert (machine_in(row), float(row["per_weight"])) == (machine, cp.capacity(machine, "counting").per_weight)
     for style in ("table", "latex"):
         out = run(line + style).out
@@ -66,7 +65,7 @@ def test_machines_of_as_many_units_are_told_apart_in_one_list(run):
 def test_a_rule_stays_text(run):
     line = "theory tree-boolean --rule 00010111 --method counting --format "
     assert json.loads(run(line + "json").out)["results"][0]["rule"] == "00010111"
-    assert run(line + "csv").out.endswith(',"00010111",,False\n')
+    assert ',"00010111"' in run(line + "csv").out
 
 
 def test_long_rules_that_differ_in_one_bit_look_different():

@@ -82,7 +82,7 @@ def test_a_files_binary_weights_and_their_enumeration(run, tmp_path):
         ("--inputs 30 --load 0", "above 0"),
         ("--inputs 30 --load nan", "above 0"),
         ("--inputs 30 --load high", "above 0"),
-        ("--inputs 1e6 --load 3", "GB of memory"),
+        ("--inputs 1e6 --load 3", "pass the limit"),
         ("--inputs 3000 --load 1000", "limit"),
         ("--inputs 30 --load 2 --trainer tapp", "did you mean 'tap'"),
         ("--inputs 300 --load 2 --trainer exact", "use the trainer 'tap'"),

@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 from capacitas import BadInputError
-from capacitas.cli.output import Output
+from capacitas.cli.output import Printer
 from capacitas.data.read import read_patterns
 from capacitas.report.formats import Report
 from capacitas.report.table import Table
@@ -60,7 +60,7 @@ def test_the_summary_is_short_and_the_record_is_whole(labelled):
 def test_users_text_stays_text(labelled, capsys):
     assert "\x1b" not in str(labelled(["\x1b[2J", "b"]))
     cells = ["=1+1", " @SUM(A1)", "-2+3", "-2.5e-3", -3, "a\x1b[2J\rb"]
-    Output("csv", None).write(Report([], [{"+x": cell} for cell in cells], ["+x"], {}))
+    Printer("csv").print(Report([], [{"+x": cell} for cell in cells], ["+x"], {}))
     assert capsys.readouterr().out.splitlines() == [
         "'+x",
         "'=1+1",

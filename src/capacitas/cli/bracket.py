@@ -6,10 +6,9 @@ import typer
 
 import capacitas as cp
 from capacitas.cli.machines import WidthsFlags
-from capacitas.cli.options import Format, PlotFile, Seed, Store, Workers, parse_seed
+from capacitas.cli.options import Seed, Store, Workers
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import parse_counts
-from capacitas.progress import showing, tracked
+from capacitas.progress import tracked
 from capacitas.report import report_of
 
 _THOROUGH = "Spend minutes on each machine, for a higher floor, a larger network and a better prediction."
@@ -19,11 +18,10 @@ def bracket(
     *,
     flags: WidthsFlags,
     thorough: Annotated[bool, typer.Option("--thorough", help=_THOROUGH)] = False,
-    seed: Seed = "0",
+    seed: Seed = 0,
     store: Store = None,
     workers: Workers = None,
-    output_format: Format = "table",
-    plot: PlotFile = None,
+    output: Output,
 ) -> None:
     """Say how many random patterns a machine can store. Start here.
 
@@ -36,10 +34,10 @@ def bracket(
       capacitas bracket tree-committee --hidden 3
       capacitas bracket tree-committee --hidden 1,3,5 --plot bracket.pdf
     """
-    machines, output = flags.several(), Output(output_format, plot)
-    output.refuse_overwriting(store, "--store")
-    given = {"thorough": thorough, "seed": parse_seed(seed), "store": store, **parse_counts(workers=workers)}
+    machines = flags.several()
+    output.refuse_overwriting(store)
 
-    with showing(True):
-        found = output.until_interrupted(cp.bracket(it, **given) for it in tracked(machines, "widths"))
+    found = output.until_interrupted(
+        cp.bracket(it, thorough=thorough, seed=seed, store=store, workers=workers) for it in tracked(machines, "widths")
+    )
     output.write(report_of(found), unfinished=[f"K = {it.width}" for it in machines[len(found) :]])

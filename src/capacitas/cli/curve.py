@@ -1,14 +1,18 @@
 """`capacitas curve`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
-from capacitas.cli.machines import MachineFlags
-from capacitas.cli.options import Format, PlotFile, flag
+import capacitas as cp
+from capacitas.cli.machines import MachineFlags, Widths, parse_widths
+from capacitas.cli.options import flag
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import parse_reals
+from capacitas.cli.parsing import (
+    parse_reals,
+)
 from capacitas.errors import BadInputError, NotApplicableError
-from capacitas.progress import showing, tracked
+from capacitas.progress import showing
 from capacitas.report import report_of
 
 _WIDTHS = "The number of hidden units, or inf for the limit of many. Without --load it may be a list, such as 3,5,7,21."
@@ -24,15 +28,15 @@ _EQUATIONS = (
 
 @dataclass(frozen=True)
 class _Machines(MachineFlags):
-    hidden: Annotated[str | None, flag("K", _WIDTHS)] = None
+    hidden: Annotated[Widths, flag("K", _WIDTHS, parse_widths)] = None
 
 
 def curve(
+    *,
     flags: _Machines,
-    load: Annotated[str | None, flag("LIST", _LOADS)] = None,
-    equations: Annotated[str | None, flag("KIND", _EQUATIONS)] = None,
-    output_format: Format = "table",
-    plot: PlotFile = None,
+    load: Annotated[Sequence[float] | None, flag("LIST", _LOADS, parse_reals)] = None,
+    equations: Annotated[Any, flag("KIND", _EQUATIONS)] = None,
+    output: Output,
 ) -> None:
     """Follow the replica-symmetric theory as the load grows.
 
@@ -52,28 +56,18 @@ def curve(
     if load is None:
         if equations is not None:
             raise BadInputError("--equations is for a curve, which needs --load")
-        _phase_diagram(flags, Output(output_format, plot))
+        _phase_diagram(flags.several(), output)
         return
-    machine, loads = flags.one(), parse_reals("--load", load)
-    output = Output(output_format, plot)
-
-    from capacitas.theory.curves.curve import tracer_of
 
     with showing(True):
-        tracer = tracer_of(machine, loads, equations)
-        solutions = output.until_interrupted(tracer.solutions())
-    found = tracer.curve(solutions)
-    output.write(report_of(found), unfinished=[f"load {it:.12g}" for it in tracer.loads[len(solutions) :]])
+        found = output.whole_or_part(lambda: cp.curve(flags.one(), load, equations=equations))
+    output.write(report_of(found), unfinished=[f"load {it:.12g}" for it in load[len(found) + len(found.skipped) :]])
 
 
-def _phase_diagram(flags: MachineFlags, output: Output) -> None:
-    from capacitas.theory.curves.phase_diagram import PhaseDiagram, boundaries_of, checked_machines
-
+def _phase_diagram(machines: "list[cp.Machine]", output: Output) -> None:
     try:
-        machines = checked_machines(flags.several())
+        with showing(True):
+            found = output.whole_or_part(lambda: cp.phase_diagram(machines))
     except NotApplicableError as refusal:
         raise BadInputError(f"give --load for a curve; {refusal}") from refusal
-    with showing(True):
-        widths = output.until_interrupted(map(boundaries_of, tracked(machines, "widths")))
-    found = PhaseDiagram(tuple(widths))
-    output.write(report_of(found), unfinished=[f"K = {it.width}" for it in machines[len(widths) :]])
+    output.write(report_of(found), unfinished=[f"K = {it.width}" for it in machines[len(found.widths) :]])

@@ -2,19 +2,20 @@
 
 from typing import Annotated
 
-import typer
-
 import capacitas as cp
-from capacitas.checks import one_of
-from capacitas.cli.options import StoreToRead
+from capacitas.cli.options import StoreToRead, flag
+from capacitas.cli.parsing import (
+    choice,
+)
 from capacitas.cli.streams import print_result
 
-_OUTPUT_FORMAT = "The form of the output: csv or json."
+_FORMAT = "The form of the output: csv or json."
 
 
 def export(
+    *,
     store: StoreToRead,
-    output_format: Annotated[str, typer.Option("--format", metavar="FORMAT", help=_OUTPUT_FORMAT)] = "csv",
+    output_format: Annotated[str, flag("FORMAT", _FORMAT, choice("format", ("csv", "json")), "--format")] = "csv",
 ) -> None:
     """Print every trial in a store, as CSV or JSON.
 
@@ -25,8 +26,6 @@ def export(
     For example:
       capacitas export runs.db --format json
     """
-    one_of("format", output_format, ("csv", "json"))
-
     from capacitas.report.store import trial_lines
 
     for line in trial_lines(cp.read_trials(store), output_format):

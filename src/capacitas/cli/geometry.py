@@ -1,16 +1,24 @@
 """`capacitas geometry`."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
 
 import capacitas as cp
-from capacitas.checks import one_of
-from capacitas.cli.options import Format, PlotFile, Seed, flag, parse_seed
+from capacitas.cli.options import Seed, flag
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import LARGEST_COUNT, parse_counts, parse_list, parse_positive, parse_real
-from capacitas.cli.reading import Files, GroupsColumn, Reading, refuse_overwriting
+from capacitas.cli.parsing import (
+    choice,
+    parse_positive,
+    parse_real,
+    parse_whole,
+    parse_wholes,
+)
+from capacitas.cli.reading import Files, GroupsColumn, Reading, UnusedColumn, refuse_overwriting
 from capacitas.report import report_of
+
+LABELLINGS = ("random", "balanced", "one-vs-rest", "pairwise")
 
 _FILES = (
     "The files of patterns, one for each layer. FILE:VARIABLE names one array of a file. Several make one table and "
@@ -21,7 +29,6 @@ _DECORRELATE = (
     "Remove the directions that the classes' centres share, before computing the mean-field capacity, radius and "
     "dimension."
 )
-_LABEL = "A column of labels to leave out of the inputs. The labels are not used."
 _MARGIN = "How far each class must clear the plane, in units of the length of its centre."
 _ROUNDING = "The relative error of the entries, such as 1e-6. Default: read from the numbers."
 _PRECISION = "The relative half-width of the capacities' intervals, from 0.002 to 0.5."
@@ -37,21 +44,20 @@ def geometry(
     *,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help=_FILES)],
     groups: GroupsColumn = None,
-    label: Annotated[str | None, flag("COLUMN", _LABEL)] = None,
+    label: UnusedColumn = None,
     center: Annotated[bool, typer.Option(help="Subtract the mean of the classes' means first.")] = True,
     decorrelate: Annotated[bool, typer.Option(help=_DECORRELATE)] = True,
     bias: Annotated[bool, typer.Option("--bias", help="Give the separating plane a bias.")] = False,
-    margin: Annotated[str, flag("X", _MARGIN)] = "0",
-    labelling: Annotated[str, flag("KIND", _LABELS)] = "random",
-    rounding: Annotated[str | None, flag("X", _ROUNDING)] = None,
+    margin: Annotated[float, flag("X", _MARGIN, parse_real)] = 0,
+    labelling: Annotated[str, flag("KIND", _LABELS, choice("labelling", LABELLINGS))] = "random",
+    rounding: Annotated[float | None, flag("X", _ROUNDING, parse_positive)] = None,
     no_null: Annotated[bool, typer.Option("--no-null", help="Skip the shuffled control.")] = False,
-    precision: Annotated[str, flag("X", _PRECISION)] = "0.02",
-    resamples: Annotated[str | None, flag("N", _RESAMPLES)] = None,
-    samples: Annotated[str | None, flag("LIST", _SAMPLES)] = None,
+    precision: Annotated[float, flag("X", _PRECISION, parse_real)] = 0.02,
+    resamples: Annotated[int | None, flag("N", _RESAMPLES, parse_whole)] = None,
+    samples: Annotated[Sequence[int] | None, flag("LIST", _SAMPLES, parse_wholes)] = None,
     per_class: Annotated[bool, typer.Option("--per-class", help=_PER_CLASS)] = False,
-    seed: Seed = "0",
-    output_format: Format = "table",
-    plot: PlotFile = None,
+    seed: Seed = 0,
+    output: Output,
     reading: Reading,
 ) -> None:
     """Compute the capacity, radius and dimension of classes in your data.
@@ -65,17 +71,10 @@ def geometry(
     For example:
       capacitas geometry layer1.npy layer2.npy --groups classes.txt
     """
-    output = Output(output_format, plot)
-    refuse_overwriting([*files, label, groups], plot=plot)
-    given: dict[str, Any] = {"center": center, "decorrelate": decorrelate, "bias": bias, "null": not no_null}
-    given |= {"margin": parse_real("--margin", margin), "precision": parse_real("--precision", precision)}
-    given |= parse_counts(resamples=resamples) | {"seed": parse_seed(seed)}
-    given["rounding"] = None if rounding is None else parse_positive("--rounding", rounding)
-    given["samples"] = None if samples is None else parse_list("--samples", samples, most=LARGEST_COUNT)
-
-    from capacitas.representations.geometry.cone import LABELLINGS
-
-    given["labelling"] = one_of("labelling", labelling, LABELLINGS)
+    refuse_overwriting([*files, label, groups], plot=output.plot)
+    options: dict[str, Any] = {"center": center, "decorrelate": decorrelate, "bias": bias, "margin": margin}
+    options |= {"labelling": labelling, "rounding": rounding, "null": not no_null, "precision": precision}
+    options |= {"resamples": resamples, "samples": samples, "seed": seed}
     layers = Files(files, reading, label=label, groups=groups, as_layer=True)
-    done = layers.results(output, lambda dataset: cp.geometry(dataset.patterns, dataset.groups, **given))
+    done = layers.results(output, lambda dataset: cp.geometry(dataset.patterns, dataset.groups, **options))
     layers.write(output, report_of(done, named=len(files) > 1, per_class=per_class))

@@ -2,18 +2,17 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import capacitas as cp
 from capacitas.checks import one_of
-from capacitas.cli.options import flag
-from capacitas.cli.parsing import items_of, parse_list, parse_real, parse_whole
+from capacitas.cli.options import flag, given
+from capacitas.cli.parsing import items_of, parse_real, parse_whole, parse_wholes
 from capacitas.errors import BadInputError
-
-if TYPE_CHECKING:
-    from capacitas.model.machines import Machine
 
 # The \b keeps the names from being wrapped at their hyphens.
 _NAMES = (
@@ -45,65 +44,74 @@ _MARGIN = (
 _WEIGHTS = "The values that a weight may take: real, positive (0 or more) or binary (+1/-1). Default: real."
 
 
+def parse_widths(text: str) -> list[dict[str, Any]]:
+    """The arguments for each entry of the list: first the plain widths, then those in layers, and last inf."""
+    from capacitas.model.machines import MAX_HIDDEN, WIDE
+
+    items = items_of(text.lower())
+    if any(":" in item and re.search("inf|[x×]", item) for item in items):
+        raise BadInputError("each end of a range must be a whole number; list inf and layers apart")
+    wide = [item for item in items if item in ("inf", "infinity")]
+    deep = [item for item in items if re.match(r"\d+\s*[x×]", item)]
+    flat = [item for item in items if item not in (*wide, *deep)]
+    widths = parse_wholes(",".join(flat), most=MAX_HIDDEN) if flat else []
+    layered = dict.fromkeys(
+        tuple(parse_whole(size, "each layer", most=MAX_HIDDEN) for size in re.split("[x×]", item)) for item in deep
+    )
+    shapes: list[dict[str, Any]] = [{"hidden": width} for width in widths]
+    shapes += [{"hidden": math.prod(layers), "layers": layers} for layers in layered]
+    return [*shapes, {"hidden": WIDE}] if wide else shapes
+
+
+Widths = Sequence[dict[str, Any]] | None
+
+
 @dataclass(frozen=True)
 class MachineFlags:
-    """The flags as they were typed. Whatever a command cannot treat is refused by the library, with the reason."""
+    """Whatever a command cannot treat is refused by the library, with the reason."""
 
     machine: Annotated[str, typer.Argument(metavar="MACHINE", help=_NAMES)]
-    hidden: Annotated[str | None, flag("K", _HIDDEN)] = None
-    threshold: Annotated[str | None, flag("R", _THRESHOLD)] = None
+    hidden: Annotated[Widths, flag("K", _HIDDEN, parse_widths)] = None
+    threshold: Annotated[int | None, flag("R", _THRESHOLD, parse_whole)] = None
     rule: Annotated[str | None, flag("BITS", _RULE)] = None
     bias: Annotated[bool, typer.Option("--bias", help="Add a trainable constant to each unit's weighted sum.")] = False
     activation: Annotated[str | None, flag("NAME", _ACTIVATIONS)] = None
-    margin: Annotated[str | None, flag("X", _MARGIN)] = None
+    margin: Annotated[float | None, flag("X", _MARGIN, parse_real)] = None
     weights: Annotated[str | None, flag("KIND", _WEIGHTS)] = None
 
-    def one(self) -> "Machine":
+    def one(self) -> "cp.Machine":
         """The machine, at its one width."""
         machine, *others = self.several()
         if others:
             raise BadInputError(f"this command takes one width at a time, such as --hidden {machine.width}")
         return machine
 
-    def several(self) -> list["Machine"]:
+    def several(self) -> list["cp.Machine"]:
         """The machine at each width in the list `hidden`."""
-        from capacitas.model.machines import MAX_HIDDEN, build, names
+        from capacitas.model.machines import build, names
 
         one_of("machine", self.machine, names())
-        typed: dict[str, Any] = {"rule": self.rule, "activation": self.activation, "weights": self.weights}
-        if self.margin is not None:
-            typed["margin"] = parse_real("--margin", self.margin)
-        if self.threshold is not None:
-            typed["threshold"] = parse_whole("--threshold", self.threshold, most=MAX_HIDDEN)
-        options = {name: value for name, value in typed.items() if value is not None}
-        return [build(self.machine, bias=self.bias, **shape, **options) for shape in _shapes(self._widths())]
-
-    def _widths(self) -> str:
-        """`hidden`, or what it must be for a perceptron or a truth table."""
         if self.machine.endswith("-boolean") != (self.rule is not None):
             raise BadInputError(
                 f"{self.machine} needs its truth table, such as --rule 00010111"
                 if self.rule is None
                 else f"--rule is for tree-boolean and full-boolean, and not for {self.machine}"
             )
-        if self.hidden is not None:
-            return self.hidden
-        if self.rule is not None:
-            return str(_units_of(self.rule))
-        if self.machine != "perceptron":
+        if self.hidden is None and self.rule is None and self.machine != "perceptron":
             raise BadInputError(f"{self.machine} needs its number of hidden units, such as --hidden 3")
-        return "1"
+        widths = self.hidden or [{"hidden": 1 if self.rule is None else _units_of(self.rule)}]
+        return [build(**given(self) | width) for width in widths]
 
 
 @dataclass(frozen=True)
 class WidthsFlags(MachineFlags):
     """The same, for a command that takes several widths."""
 
-    hidden: Annotated[str | None, flag("LIST", _WIDTHS)] = None
+    hidden: Annotated[Widths, flag("LIST", _WIDTHS, parse_widths)] = None
 
 
 def _units_of(rule: str) -> int:
-    from capacitas.model.rules import MAX_TABLE_HIDDEN
+    from capacitas.model.machines import MAX_TABLE_HIDDEN
 
     units = len(rule).bit_length() - 1
     if units < 1 or len(rule) != 2**units:
@@ -113,23 +121,3 @@ def _units_of(rule: str) -> int:
     if units > MAX_TABLE_HIDDEN:
         raise BadInputError(f"--rule is the truth table of {units} units, and the limit is {MAX_TABLE_HIDDEN}")
     return units
-
-
-def _shapes(hidden: str) -> list[dict[str, Any]]:
-    """The arguments for each entry of the list: first the plain widths, then those in layers, and last inf."""
-    from capacitas.model.machines import MAX_HIDDEN, WIDE
-
-    items = items_of("--hidden", hidden.lower())
-    if any(":" in item and re.search("inf|[x×]", item) for item in items):
-        raise BadInputError("each end of a range in --hidden must be a whole number; list inf and layers apart")
-    wide = [item for item in items if item in ("inf", "infinity")]
-    deep = [item for item in items if re.match(r"\d+\s*[x×]", item)]
-    flat = [item for item in items if item not in (*wide, *deep)]
-    widths = parse_list("--hidden", ",".join(flat), most=MAX_HIDDEN) if flat else []
-    layered = dict.fromkeys(
-        tuple(parse_whole("each layer in --hidden", size, most=MAX_HIDDEN) for size in re.split("[x×]", item))
-        for item in deep
-    )
-    shapes: list[dict[str, Any]] = [{"hidden": width} for width in widths]
-    shapes += [{"hidden": math.prod(layers), "layers": layers} for layers in layered]
-    return [*shapes, {"hidden": WIDE}] if wide else shapes

@@ -1,7 +1,10 @@
 """The `capacitas` command, and the one place where errors become a line and an exit status."""
 
+import math
 import os
+import signal
 import sys
+import time
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
@@ -12,9 +15,8 @@ from capacitas.cli.bracket import bracket
 from capacitas.cli.curve import curve
 from capacitas.cli.export import export
 from capacitas.cli.geometry import geometry
-from capacitas.cli.groups import with_groups
-from capacitas.cli.interrupts import INTERRUPTED, Signals, unwrapping_interrupts
 from capacitas.cli.measure import measure
+from capacitas.cli.options import with_groups
 from capacitas.cli.probability import probability
 from capacitas.cli.recheck import recheck
 from capacitas.cli.reproduce import reproduce
@@ -24,7 +26,12 @@ from capacitas.cli.sweep import sweep
 from capacitas.cli.theory import theory
 from capacitas.cli.train import train
 from capacitas.errors import BadInputError, CapacitasError, NotApplicableError
+from capacitas.interrupts import unwrapping_interrupts
 from capacitas.text import printable
+
+_INTERRUPTED = 130
+# Seconds. `timeout` signals a process and then its group, and the echo must not cut the results short.
+_ECHO = 1.0
 
 app = typer.Typer(
     add_completion=False,
@@ -81,7 +88,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with unwrapping_interrupts():
             return int(app(given, prog_name="capacitas", standalone_mode=False) or 0)
     except KeyboardInterrupt:
-        return INTERRUPTED
+        return _INTERRUPTED
     except typer.TyperException as failure:
         message = failure.format_message()
         advice = "; join a list with commas, as in 1,3,5" if "extra argument" in message else ""
@@ -92,12 +99,28 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(failure) or "out of memory", 1)
 
 
+class _Signals:
+    """Takes over Ctrl-C, and the SIGTERM with which a scheduler ends a job. `status` says which one came."""
+
+    def __init__(self) -> None:
+        self.status, self._last = _INTERRUPTED, -math.inf
+        for number in (signal.SIGINT, signal.SIGTERM):
+            # A signal that the caller has set to be ignored, as a shell does for a background job, stays so.
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, self._handle)
+
+    def _handle(self, number: int, frame: object) -> None:
+        if time.monotonic() - self._last > _ECHO:
+            self.status, self._last = 128 + number, time.monotonic()
+            raise KeyboardInterrupt
+
+
 def run() -> NoReturn:
     """The installed command."""
     guard_stderr()
-    signals = Signals()
+    signals = _Signals()
     status = main()
-    if status == INTERRUPTED:
+    if status == _INTERRUPTED:
         # An ordinary exit would wait for a trainer's thread to come out of LAPACK or the compiler.
         print("interrupted", file=sys.stderr, flush=True)
         os._exit(signals.status)

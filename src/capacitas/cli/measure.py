@@ -1,5 +1,6 @@
 """`capacitas measure`."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -7,10 +8,15 @@ import typer
 
 import capacitas as cp
 from capacitas.cli.machines import MachineFlags
-from capacitas.cli.options import Format, PlotFile, TrialFlags, flag
+from capacitas.cli.options import TrialFlags, flag, given
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import parse_counts, parse_positive
-from capacitas.cli.reading import Files, GroupsColumn, Reading, refuse_overwriting
+from capacitas.cli.parsing import (
+    parse_positive,
+    parse_real,
+    parse_whole,
+)
+from capacitas.cli.reading import Files, GroupsColumn, Reading, UnusedColumn, refuse_overwriting
+from capacitas.errors import BadInputError
 from capacitas.report import report_of
 
 _FILES = "The files of patterns. FILE:VARIABLE names one array of a file. Several make one table, in their order."
@@ -19,7 +25,6 @@ _METHODS = (
     "inputs, and cone computes the inputs that a perceptron needs. Default: the first that reaches the transition."
 )
 _UNUSED_LABELS = "The labels were not used, since each trial draws its own. To keep classes whole, give --groups."
-_LABEL = "A column of labels to leave out of the inputs. The labels are not used."
 _ROUNDING = (
     "The relative error of the entries, such as 1e-6. Weaker directions do not count towards the rank. Default: read "
     "from the numbers."
@@ -35,7 +40,7 @@ class _Machine(MachineFlags):
     """These are left out of the help, and parsed only in order to say why a measurement cannot have them."""
 
     activation: Annotated[str | None, typer.Option(hidden=True)] = None
-    margin: Annotated[str | None, typer.Option(hidden=True)] = None
+    margin: Annotated[float | None, flag("X", "", parse_real, hidden=True)] = None
     weights: Annotated[str | None, typer.Option(hidden=True)] = None
 
 
@@ -43,17 +48,16 @@ def measure(
     *,
     flags: _Machine,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help=_FILES)],
-    label: Annotated[str | None, flag("COLUMN", _LABEL)] = None,
+    label: UnusedColumn = None,
     groups: GroupsColumn = None,
     method: Annotated[str | None, flag("NAME", _METHODS)] = None,
     center: Annotated[bool, typer.Option("--center", help=_CENTER)] = False,
-    rounding: Annotated[str | None, flag("X", _ROUNDING)] = None,
+    rounding: Annotated[float | None, flag("X", _ROUNDING, parse_positive)] = None,
     no_null: Annotated[bool, typer.Option("--no-null", help=_NO_NULL)] = False,
-    trials: Annotated[str | None, flag("N", _TRIALS)] = None,
+    trials: Annotated[int | None, flag("N", _TRIALS, parse_whole)] = None,
     trainer: Annotated[str | None, flag("ID", _TRAINER)] = None,
     running: TrialFlags,
-    output_format: Format = "table",
-    plot: PlotFile = None,
+    output: Output,
     reading: Reading,
 ) -> None:
     """Measure a machine's capacity on your own patterns.
@@ -70,17 +74,14 @@ def measure(
       capacitas measure perceptron responses.csv --groups stimulus
       capacitas measure perceptron net.h5:conv1 net.h5:conv2 --plot layers.pdf
     """
-    machine, output = flags.one(), Output(output_format, plot)
-    output.refuse_overwriting(running.store, "--store")
-    refuse_overwriting([*files, label, groups], plot=plot, store=running.store)
-    given = running.parsed() | parse_counts(trials=trials)
-    given |= {"center": center, "null": not no_null, "trainer": trainer, "method": method}
-    given["rounding"] = None if rounding is None else parse_positive("--rounding", rounding)
-
-    from capacitas.representations.measure.scope import require_measurable
-
-    require_measurable(machine)
+    machine = flags.one()
+    output.refuse_overwriting(running.store)
+    refuse_overwriting([*files, label, groups], plot=output.plot, store=running.store)
+    with suppress(BadInputError):
+        cp.measure(machine, [])  # It refuses a machine before it looks at the patterns, so no file is read in vain.
+    options = given(running) | {"center": center, "rounding": rounding, "null": not no_null}
+    options |= {"method": method, "trials": trials, "trainer": trainer}
     data = Files(files, reading, label=label, groups=groups)
-    done = data.results(output, lambda dataset: cp.measure(machine, dataset.patterns, groups=dataset.groups, **given))
+    done = data.results(output, lambda dataset: cp.measure(machine, dataset.patterns, groups=dataset.groups, **options))
     remarks = [_UNUSED_LABELS] if label is not None and groups is None else []
     data.write(output, report_of(done, named=len(files) > 1, remarks=remarks))

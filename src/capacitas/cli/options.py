@@ -1,14 +1,16 @@
-"""The options that commands share, other than those of a machine or of a file."""
+"""How options are declared, and those that commands share, other than a machine's, a file's or the output's."""
 
-from dataclasses import dataclass
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Annotated, Any
 
 import typer
 
-from capacitas.checks import MAX_SEED
-from capacitas.cli.parsing import parse_counts, parse_real, parse_whole
+from capacitas.cli.parsing import parse_real, parse_seed, parse_whole
+from capacitas.errors import BadInputError
 
-_FORMAT = "The form of the output: table, json, csv, latex or bibtex."
 _STORE_TO_READ = "The file that a sweep or a measurement was given as --store."
 _WORKERS = "The number of processes on this computer. Default: up to one for each core."
 _CODING_LEVEL = "The probability that an entry of a +1/-1 pattern is +1. Default: 0.5."
@@ -17,53 +19,64 @@ _MAX_STEPS = "The most steps that the trainer may take in one trial. Default: 10
 _SCHEDULER = "Run the trials on the Dask cluster at this address, in place of --workers."
 
 
-def flag(metavar: str, advice: str) -> Any:
-    """An option that takes a value, and has the name of its parameter."""
-    return typer.Option(metavar=metavar, help=advice)
+def flag(metavar: str, advice: str, parser: Callable[[str], object] = str, *names: str, hidden: bool = False) -> Any:
+    """An option that takes a value. Without `names` it has that of its parameter.
+
+    Annotate a list as a `Sequence`, since Typer takes a `list` for an option that is repeated.
+    """
+
+    def parsed(text: object) -> object:
+        try:
+            return parser(str(text))  # Defaults come this way too.
+        except BadInputError as failure:
+            raise typer.BadParameter(str(failure)) from None
+
+    return typer.Option(*names, metavar=metavar, help=advice, parser=parsed, hidden=hidden)
 
 
-Format = Annotated[str, typer.Option("--format", metavar="FORMAT", help=_FORMAT)]
-PlotFile = Annotated[str | None, flag("FILE", "Also draw the result in this .png, .svg or .pdf file.")]
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer should see it: the fields of a parameter that is a dataclass are options in its place."""
+    own = inspect.signature(command).parameters
+    kinds: dict[str, Any] = {name: it.annotation for name, it in own.items() if is_dataclass(it.annotation)}
+    groups = {name: inspect.signature(kind).parameters for name, kind in kinds.items()}
+    flat = [it for name in own for it in (groups[name].values() if name in groups else [own[name]])]
+
+    @functools.wraps(command)
+    def gathering(**options: Any) -> None:
+        made = {name: kinds[name](**{it: options.pop(it) for it in group}) for name, group in groups.items()}
+        command(**options, **made)
+
+    gathering.__signature__ = inspect.Signature([it.replace(kind=it.KEYWORD_ONLY) for it in flat])  # type: ignore[attr-defined]
+    gathering.__annotations__ = {it.name: it.annotation for it in flat}
+    return gathering
+
+
+def given(group: Any) -> dict[str, Any]:
+    """The options of a group that differ from their defaults, as keywords for the library."""
+    return {it.name: value for it in fields(group) if (value := getattr(group, it.name)) != it.default}
+
+
 Ensemble = Annotated[str, flag("KIND", "The entries of the random patterns: gaussian, or binary for +1/-1.")]
-Seed = Annotated[str, flag("S", "The seed of the random numbers.")]
-StoreToRead = Annotated[str, typer.Argument(metavar="FILE", help=_STORE_TO_READ)]
-
-
-def parse_seed(text: str) -> int:
-    """The value of `--seed`."""
-    return parse_whole("--seed", text, least=0, most=MAX_SEED)
-
-
+Seed = Annotated[int, flag("S", "The seed of the random numbers.", parse_seed)]
 Store = Annotated[str | None, flag("FILE", "Keep the trials in this SQLite file, and resume from it.")]
-Workers = Annotated[str | None, flag("N", _WORKERS)]
+StoreToRead = Annotated[str, typer.Argument(metavar="FILE", help=_STORE_TO_READ)]
+Workers = Annotated[int | None, flag("N", _WORKERS, parse_whole)]
 
 
 @dataclass(frozen=True)
 class CodingFlags:
     """How often patterns and labels are +1."""
 
-    coding_level: Annotated[str | None, flag("F", _CODING_LEVEL)] = None
-    label_coding_level: Annotated[str | None, flag("F", _LABEL_CODING_LEVEL)] = None
-
-    def parsed(self) -> tuple[float, float | None]:
-        """The two levels, as the library takes them."""
-        return (
-            0.5 if self.coding_level is None else parse_real("--coding-level", self.coding_level),
-            None if self.label_coding_level is None else parse_real("--label-coding-level", self.label_coding_level),
-        )
+    coding_level: Annotated[float | None, flag("F", _CODING_LEVEL, parse_real)] = None
+    label_coding_level: Annotated[float | None, flag("F", _LABEL_CODING_LEVEL, parse_real)] = None
 
 
 @dataclass(frozen=True)
 class TrialFlags:
     """How the trials of a sweep or a measurement are run."""
 
-    max_steps: Annotated[str | None, flag("N", _MAX_STEPS)] = None
-    seed: Seed = "0"
+    max_steps: Annotated[int | None, flag("N", _MAX_STEPS, parse_whole)] = None
+    seed: Seed = 0
     store: Store = None
     workers: Workers = None
     scheduler: Annotated[str | None, flag("ADDRESS", _SCHEDULER)] = None
-
-    def parsed(self) -> dict[str, Any]:
-        """As keywords of `sweep` and `measure`."""
-        counts = parse_counts(max_steps=self.max_steps, workers=self.workers)
-        return {**counts, "seed": parse_seed(self.seed), "store": self.store, "scheduler": self.scheduler}

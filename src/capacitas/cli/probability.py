@@ -1,16 +1,24 @@
 """`capacitas probability`."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Annotated
 
 import capacitas as cp
-from capacitas.checks import one_of
 from capacitas.cli.machines import MachineFlags
-from capacitas.cli.options import Format, PlotFile, flag
+from capacitas.cli.options import flag
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import parse_list, parse_names, parse_whole
+from capacitas.cli.parsing import (
+    parse_names,
+    parse_whole,
+    parse_wholes,
+)
+from capacitas.errors import NotApplicableError
 from capacitas.progress import showing, tracked
 from capacitas.report import report_of
+
+FORMULAS = ("cover", "counting", "gordon", "lifted-rdt")
 
 _PATTERNS = "The numbers of patterns: 900, or 800,900, or 600:1200:50 (first:last:step)."
 _METHOD = (
@@ -19,12 +27,12 @@ _METHOD = (
 
 
 def probability(
+    *,
     flags: MachineFlags,
-    inputs: Annotated[str, flag("N", "The number of inputs of the whole machine.")],
-    patterns: Annotated[str, flag("LIST", _PATTERNS)],
-    method: Annotated[str | None, flag("ID,...", _METHOD)] = None,
-    output_format: Format = "table",
-    plot: PlotFile = None,
+    inputs: Annotated[int, flag("N", "The number of inputs of the whole machine.", parse_whole)],
+    patterns: Annotated[Sequence[int], flag("LIST", _PATTERNS, parse_wholes)],
+    method: Annotated[Sequence[str] | None, flag("ID,...", _METHOD, parse_names)] = None,
+    output: Output,
 ) -> None:
     """Compute the probability that random patterns can be stored.
 
@@ -36,21 +44,17 @@ def probability(
     For example:
       capacitas probability perceptron --inputs 50 --patterns 80:120:10
     """
-    machine, output = flags.one(), Output(output_format, plot)
-
-    from capacitas.model.machines import MAX_INPUTS
-    from capacitas.theory.finite.probability import FORMULAS, MAX_PATTERNS, objection
-
-    n = machine.checked_inputs(parse_whole("--inputs", inputs, most=MAX_INPUTS))
-    counts = parse_list("--patterns", patterns, most=MAX_PATTERNS)
-    names = FORMULAS if method is None else [one_of("method", name, FORMULAS) for name in parse_names(method)]
-    reasons = {name: objection(name, machine) for name in names}
-    skipped = [cp.Skipped(machine, name, reason) for name, reason in reasons.items() if reason]
-    results = []
+    machine, skipped = flags.one(), {}
+    found: dict[int, list[cp.Probability]] = {count: [] for count in patterns}
     with showing(True):
-        for m in tracked(counts, "sizes"):
-            results += [cp.probability(machine, name, inputs=n, patterns=m) for name in names if not reasons[name]]
-            with suppress(cp.NotApplicableError):
-                if method is None and (best := cp.probability(machine, inputs=n, patterns=m)).inherited_from:
-                    results.append(best)
-    output.write(report_of([*results, *skipped]))
+        # The largest comes first, so that one past the limit is refused at once.
+        for count in tracked(sorted(patterns, reverse=True), "sizes"):
+            for name in method or FORMULAS:
+                try:
+                    found[count].append(cp.probability(machine, name, inputs=inputs, patterns=count))
+                except NotApplicableError as refusal:
+                    skipped[name] = cp.Skipped(machine, name, str(refusal).partition(f"{machine.described}: ")[2])
+            with suppress(NotApplicableError):
+                if not method and (best := cp.probability(machine, inputs=inputs, patterns=count)).inherited_from:
+                    found[count].append(best)
+    output.write(report_of([*chain(*found.values()), *skipped.values()]))

@@ -3,23 +3,22 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 
-from capacitas.checks import one_of, shown
-from capacitas.cli.options import flag
+import capacitas as cp
+from capacitas.checks import shown
+from capacitas.cli.options import flag, given
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import parse_names, parse_whole
+from capacitas.cli.parsing import parse_names, parse_whole, parse_yes_or_no
 from capacitas.errors import BadInputError
-from capacitas.progress import showing, tracked
+from capacitas.progress import tracked
 from capacitas.report.formats import Record, Report
 from capacitas.text import printable
-
-if TYPE_CHECKING:
-    from capacitas.data.dataset import Dataset
 
 Found = TypeVar("Found")
 
@@ -27,6 +26,7 @@ _WHERE = (
     "a column (by name, by number from 1, or as first or last), a variable of the file, or another file, which is "
     "matched by name if both files name the samples."
 )
+_UNUSED = "A column of labels to leave out of the inputs. The labels are not used."
 _MANIFOLDS = (
     "Read one matrix for each class: an array of shape (neurons, samples, objects) padded with NaN, or a MATLAB cell "
     "array. The objects become the groups."
@@ -40,19 +40,21 @@ _VARIABLE = "The array that holds the patterns, in a file that has several."
 _ORIENTATION = "Whether each pattern is a row or a column. Default: rows."
 _FLATTEN = "Accept an array of more than two axes. The first counts the patterns, and the others become inputs."
 _DELIMITER = "What separates the cells of a text file: comma, semicolon, tab, space, or a character."
+_HEADER = "Whether the table starts with the columns' names."
+_SKIP_ROWS = "The number of rows to skip at the top of the file."
+_IGNORE = "The columns that are not inputs, as in age,sex or 1:4."
 _KEEP = "The columns that are inputs, although they look like an index or like labels."
 _DROP = "Leave out the rows, or the columns, that have a missing or non-numeric cell."
 _EXACT_LABELS = "Keep labels such as a and A, or 1 and 1.0, as different classes."
 
-LabelColumn = Annotated[str | None, typer.Option("--label", metavar="COLUMN", help=f"Where the labels are: {_WHERE}")]
-GroupsColumn = Annotated[
-    str | None, typer.Option("--groups", metavar="COLUMN", help=f"Where the classes are: {_WHERE}")
-]
+LabelColumn = Annotated[str | None, flag("COLUMN", f"Where the labels are: {_WHERE}")]
+UnusedColumn = Annotated[str | None, flag("COLUMN", _UNUSED)]
+GroupsColumn = Annotated[str | None, flag("COLUMN", f"Where the classes are: {_WHERE}")]
 
 
 @dataclass(frozen=True)
 class Reading:
-    """The options as they were typed. Each is a keyword of `read_patterns`."""
+    """Each option is a keyword of `read_patterns`."""
 
     variable: Annotated[str | None, flag("NAME", _VARIABLE)] = None
     sheet: Annotated[str | None, flag("NAME", "The sheet of a workbook that holds the patterns.")] = None
@@ -60,33 +62,33 @@ class Reading:
     flatten: Annotated[bool, typer.Option("--flatten", help=_FLATTEN)] = False
     manifolds: Annotated[bool, typer.Option("--manifolds", help=_MANIFOLDS)] = False
     axes: Annotated[str | None, flag("ORDER", _AXES)] = None
-    header: Annotated[str | None, flag("yes|no", "Whether the table starts with the columns' names.")] = None
-    skip_rows: Annotated[str | None, flag("N", "The number of rows to skip at the top of the file.")] = None
+    header: Annotated[Any, flag("yes|no", _HEADER, parse_yes_or_no)] = None  # Typer makes a switch of a bool.
+    skip_rows: Annotated[int | None, flag("N", _SKIP_ROWS, partial(parse_whole, least=0))] = None
     delimiter: Annotated[str | None, flag("MARK", _DELIMITER)] = None
     decimal: Annotated[str | None, flag("point|comma", "The decimal mark of a text file.")] = None
     encoding: Annotated[str | None, flag("NAME", "The encoding of a text file, such as cp1252.")] = None
-    ignore: Annotated[str | None, flag("COLUMNS", "The columns that are not inputs, as in age,sex or 1:4.")] = None
-    keep: Annotated[str | None, flag("COLUMNS", _KEEP)] = None
+    ignore: Annotated[Sequence[str] | None, flag("COLUMNS", _IGNORE, parse_names)] = None
+    keep: Annotated[Sequence[str] | None, flag("COLUMNS", _KEEP, parse_names)] = None
     drop: Annotated[str | None, flag("rows|columns", _DROP)] = None
     exact_labels: Annotated[bool, typer.Option("--exact-labels", help=_EXACT_LABELS)] = False
     file_type: Annotated[str | None, flag("TYPE", _TYPES)] = None
 
 
-def refuse_overwriting(sources: Iterable[str | None], **targets: str | None) -> None:
+def refuse_overwriting(sources: Iterable[str | None], **targets: str | Path | None) -> None:
     """Refuse an option that would write over a file that is read. A source may be FILE:NAME, as labels are."""
     names = [name for source in sources if source for name in (source, source.rpartition(":")[0]) if name]
     for option, target in targets.items():
         if target and any(_is_same_file(name, target) for name in names):
-            raise BadInputError(f"--{option} {shown(target)} would overwrite the data; choose another name")
+            raise BadInputError(f"--{option} {shown(str(target))} would overwrite the data; choose another name")
 
 
-def _is_same_file(first: str, second: str) -> bool:
+def _is_same_file(first: str, second: str | Path) -> bool:
     with suppress(OSError, RuntimeError, ValueError):
         return Path(first).expanduser().samefile(Path(second).expanduser())
     return False
 
 
-def file_and_reading(name: str, reading: Reading) -> tuple[str, Reading]:
+def _file_and_reading(name: str, reading: Reading) -> tuple[str, Reading]:
     """FILE:VARIABLE stands for FILE with that --variable. A file that has the whole name comes first."""
     file, _, variable = name.rpartition(":")
     if _exists(name):
@@ -104,25 +106,9 @@ def _exists(name: str) -> bool:
     return False
 
 
-def read_file(
-    name: str,
-    reading: Reading,
-    *,
-    label: str | None = None,
-    groups: str | None = None,
-    as_layer: bool = False,
-    sparse: bool = False,
-) -> "Dataset":
-    """Read one file, and say on stderr what was read."""
-    from capacitas.data.read import read_patterns
-
-    options = {option: value for option, value in asdict(reading).items() if value is not None}
-    if reading.header is not None:
-        options["header"] = one_of("answer to --header", reading.header.lower(), ("yes", "no")) == "yes"
-    if reading.skip_rows is not None:
-        options["skip_rows"] = parse_whole("--skip-rows", reading.skip_rows, least=0, most=10**9)
-    options |= {option: parse_names(options[option]) for option in ("ignore", "keep") if option in options}
-    dataset = read_patterns(name, label=label, groups=groups, as_layer=as_layer, sparse=sparse, **options)
+def read_file(name: str, reading: Reading, **options: Any) -> "cp.Dataset":
+    """Read one file, with these further keywords of `read_patterns`, and say on stderr what was read."""
+    dataset = cp.read_patterns(name, **given(reading), **options)
     print(*dataset.summary(), sep="\n", file=sys.stderr)
     return dataset
 
@@ -130,30 +116,25 @@ def read_file(
 class Files:
     """Several files that are read and worked on in turn. A bad one does not cost the results before it."""
 
-    def __init__(
-        self, names: Sequence[str], reading: Reading, *, label: str | None, groups: str | None, as_layer: bool = False
-    ) -> None:
+    def __init__(self, names: Sequence[str], reading: Reading, **options: Any) -> None:
         if len(set(names)) < len(names):
             raise BadInputError("a file is named twice")
         # A mistyped last name should not wait for all the others to be measured.
-        self._sources = {name: file_and_reading(name, reading) for name in names}
-        self._label, self._groups, self._as_layer = label, groups, as_layer
+        self._sources = {name: _file_and_reading(name, reading) for name in names}
+        self._options = options
         self._unfinished = list(names)
         self._readings: dict[str, tuple[Record, list[str]]] = {}
         self._failure: BadInputError | None = None
 
-    def results(self, output: Output, work: Callable[["Dataset"], Found]) -> dict[str, Found]:
+    def results(self, output: Output, work: Callable[["cp.Dataset"], Found]) -> dict[str, Found]:
         """Each file's result by its name, up to a bad file or an interrupt."""
-        with showing(True):
-            return dict(output.until_interrupted(self._each(work)))
+        return dict(output.until_interrupted(self._each(work)))
 
-    def _each(self, work: Callable[["Dataset"], Found]) -> Iterator[tuple[str, Found]]:
+    def _each(self, work: Callable[["cp.Dataset"], Found]) -> Iterator[tuple[str, Found]]:
         names = list(self._sources)
         for name in tracked(names, "files") if len(names) > 1 else names:
             try:
-                dataset = read_file(
-                    *self._sources[name], label=self._label, groups=self._groups, as_layer=self._as_layer
-                )
+                dataset = read_file(*self._sources[name], **self._options)
                 found, record = work(dataset), dataset.record()
             except BadInputError as bad:
                 if name == names[0]:
@@ -162,7 +143,7 @@ class Files:
                 return
             self._readings[name] = record, dataset.assumptions()
             del dataset
-            if self._as_layer:
+            if self._options.get("as_layer"):
                 del record["columns"]  # A layer may have millions.
             self._unfinished.remove(name)
             yield name, found

@@ -3,13 +3,13 @@
 import typer
 
 import capacitas as cp
-from capacitas.cli.options import Format, StoreToRead
-from capacitas.cli.output import Output
+from capacitas.cli.options import StoreToRead
+from capacitas.cli.output import Printer
 from capacitas.progress import working
 from capacitas.report import report_of
 
 
-def recheck(store: StoreToRead, output_format: Format = "table") -> None:
+def recheck(store: StoreToRead, output: Printer) -> None:
     """Check that the weights in a store really store their patterns.
 
     Each instance that a sweep claims as stored is drawn again, and run through the weights that --keep-weights kept.
@@ -20,10 +20,8 @@ def recheck(store: StoreToRead, output_format: Format = "table") -> None:
     For example:
       capacitas recheck runs.db
     """
-    output = Output(output_format, None)
-
     with working("rechecking"):
         found = cp.recheck(store)
-    output.write(report_of(found))
+    output.print(report_of(found))
     if found.refuted or found.unreproducible or found.without_weights:
         raise typer.Exit(1)

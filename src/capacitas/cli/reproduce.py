@@ -7,22 +7,25 @@ import typer
 
 import capacitas as cp
 from capacitas.checks import one_of
-from capacitas.cli.options import Format, flag
-from capacitas.cli.output import Output
+from capacitas.cli.options import flag
+from capacitas.cli.output import Printer
 from capacitas.errors import BadInputError
 from capacitas.files import writable_path, write_whole
 from capacitas.progress import showing
 from capacitas.report import report_of
+
+PAPERS = ("stojnic", "xko")
 
 _NAME = "The paper: stojnic, xko for Xiong, Kwon and Oh, or all."
 _THOROUGH = "Train on larger sizes and more instances, and draw finer curves."
 
 
 def reproduce(
+    *,
     name: Annotated[str, typer.Argument(metavar="[NAME]", help=_NAME)] = "all",
     out: Annotated[str | None, flag("DIR", "Write report.md and its figures in this folder.")] = None,
     thorough: Annotated[bool, typer.Option("--thorough", help=_THOROUGH)] = False,
-    output_format: Format = "table",
+    output: Printer,
 ) -> None:
     """Recompute the papers of Stojnic and of Xiong, Kwon and Oh.
 
@@ -34,16 +37,13 @@ def reproduce(
     For example:
       capacitas reproduce stojnic --out report
     """
-    output = Output(output_format, None)
-
-    from capacitas.papers.driver import PAPERS
     from capacitas.report.reproduction import markdown
 
-    one_of("paper", name, [*PAPERS, "all"])
+    one_of("paper", name, [*PAPERS, "all"])  # Before the folder is made.
     path = None if out is None else _report_path(out)
     with showing(True):
         found = cp.reproduce(name, thorough=thorough)
-    output.write(report_of(found))
+    output.print(report_of(found))
     if path:
         from capacitas.report.plots.figure import save_plot
 

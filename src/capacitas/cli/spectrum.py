@@ -1,14 +1,16 @@
 """`capacitas spectrum`."""
 
+from collections.abc import Sequence
 from typing import Annotated
-
-import typer
 
 import capacitas as cp
 from capacitas.cli.machines import MachineFlags
-from capacitas.cli.options import Format, PlotFile, flag
+from capacitas.cli.options import flag
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import parse_positive, parse_reals
+from capacitas.cli.parsing import (
+    parse_positive,
+    parse_reals,
+)
 from capacitas.progress import showing
 from capacitas.report import report_of
 
@@ -16,11 +18,11 @@ _POWERS = "The powers of the cells' volumes, each from 0 to 10. Default: eleven 
 
 
 def spectrum(
+    *,
     flags: MachineFlags,
-    load: Annotated[str, flag("X", "The number of patterns per weight.")],
-    r: Annotated[str | None, typer.Option("--r", metavar="LIST", help=_POWERS)] = None,
-    output_format: Format = "table",
-    plot: PlotFile = None,
+    load: Annotated[float, flag("X", "The number of patterns per weight.", parse_positive)],
+    r: Annotated[Sequence[float] | None, flag("LIST", _POWERS, parse_reals, "--r")] = None,
+    output: Output,
 ) -> None:
     """Predict how many cells of each size a tree's solutions have.
 
@@ -32,10 +34,6 @@ def spectrum(
     For example:
       capacitas spectrum tree-committee --hidden 3 --load 2
     """
-    machine = flags.one()
-    at_load, powers = parse_positive("--load", load), None if r is None else parse_reals("--r", r)
-    output = Output(output_format, plot)
-
     with showing(True):
-        found = cp.spectrum(machine, at_load, r=powers)
+        found = cp.spectrum(flags.one(), load, r=r)
     output.write(report_of(found))

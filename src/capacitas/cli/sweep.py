@@ -1,14 +1,20 @@
 """`capacitas sweep`."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 import capacitas as cp
 from capacitas.cli.machines import MachineFlags
-from capacitas.cli.options import CodingFlags, Ensemble, Format, PlotFile, TrialFlags, flag
+from capacitas.cli.options import CodingFlags, Ensemble, TrialFlags, flag, given
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import LARGEST_COUNT, parse_counts, parse_list, parse_names, parse_reals
+from capacitas.cli.parsing import (
+    parse_names,
+    parse_reals,
+    parse_whole,
+    parse_wholes,
+)
 from capacitas.progress import showing
 from capacitas.report import report_of
 
@@ -27,16 +33,15 @@ _KEEP_WEIGHTS = "Keep the weights in the store too, so that recheck can check th
 def sweep(
     *,
     flags: MachineFlags,
-    inputs: Annotated[str | None, flag("LIST", _INPUTS)] = None,
-    load: Annotated[str | None, flag("LIST", _LOADS)] = None,
-    instances: Annotated[str | None, flag("N", _INSTANCES)] = None,
+    inputs: Annotated[Sequence[int] | None, flag("LIST", _INPUTS, parse_wholes)] = None,
+    load: Annotated[Sequence[float] | None, flag("LIST", _LOADS, parse_reals)] = None,
+    instances: Annotated[int | None, flag("N", _INSTANCES, parse_whole)] = None,
     ensemble: Ensemble = "gaussian",
     coding: CodingFlags,
-    trainer: Annotated[str | None, flag("ID,...", _TRAINER)] = None,
+    trainer: Annotated[Sequence[str] | None, flag("ID,...", _TRAINER, parse_names)] = None,
     running: TrialFlags,
     keep_weights: Annotated[bool, typer.Option("--keep-weights", help=_KEEP_WEIGHTS)] = False,
-    output_format: Format = "table",
-    plot: PlotFile = None,
+    output: Output,
 ) -> None:
     """Find by training the load at which half of all instances are stored.
 
@@ -50,14 +55,8 @@ def sweep(
       capacitas sweep tree-committee --hidden 3
       capacitas sweep perceptron --inputs 50,100,200 --store runs.db
     """
-    machine, output = flags.one(), Output(output_format, plot)
-    output.refuse_overwriting(running.store, "--store")
-    given = running.parsed() | parse_counts(instances=instances)
-    given["inputs"] = None if inputs is None else parse_list("--inputs", inputs, most=LARGEST_COUNT)
-    given["loads"] = None if load is None else parse_reals("--load", load)
-    given["trainer"] = None if trainer is None else parse_names(trainer)
-    given["coding_level"], given["label_coding_level"] = coding.parsed()
-
+    output.refuse_overwriting(running.store)
+    options = given(coding) | given(running) | {"ensemble": ensemble, "trainer": trainer, "keep_weights": keep_weights}
     with showing(True):
-        found = cp.sweep(machine, ensemble=ensemble, keep_weights=keep_weights, **given)
+        found = cp.sweep(flags.one(), inputs=inputs, loads=load, instances=instances, **options)
     output.write(report_of(found))

@@ -1,15 +1,20 @@
 """`capacitas theory`."""
 
-from itertools import groupby
+from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 import typer
 
+import capacitas as cp
 from capacitas.cli.machines import WidthsFlags
-from capacitas.cli.options import CodingFlags, Format, PlotFile, flag
+from capacitas.cli.options import CodingFlags, flag, given
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import parse_names, parse_whole
-from capacitas.progress import showing, tracked
+from capacitas.cli.parsing import (
+    parse_names,
+    parse_whole,
+)
+from capacitas.progress import tracked
 from capacitas.report import report_of
 
 _METHODS = (
@@ -24,12 +29,11 @@ _EXPLAIN = "Show every row, the meaning of each method, all notes, and why any m
 def theory(
     *,
     flags: WidthsFlags,
-    method: Annotated[str | None, flag("ID,...", _METHODS)] = None,
-    digits: Annotated[str | None, flag("N", _DIGITS)] = None,
+    method: Annotated[Sequence[str] | None, flag("ID,...", _METHODS, parse_names)] = None,
+    digits: Annotated[int | None, flag("N", _DIGITS, parse_whole)] = None,
     coding: CodingFlags,
     explain: Annotated[bool, typer.Option("--explain", help=_EXPLAIN)] = False,
-    output_format: Format = "table",
-    plot: PlotFile = None,
+    output: Output,
 ) -> None:
     """Compute a machine's capacity by each method of the theory.
 
@@ -46,15 +50,13 @@ def theory(
       capacitas theory tree-committee --hidden 1,3,5,7
       capacitas theory tree-committee --hidden 3 --method rdt --digits 50
     """
-    machines, output = flags.several(), Output(output_format, plot)
-
-    from capacitas.theory.driver import MAX_DIGITS, Request
-
-    methods = None if method is None else parse_names(method)
-    places = None if digits is None else parse_whole("--digits", digits, most=MAX_DIGITS)
-    request = Request.checked(machines, methods, places, *coding.parsed())
-    with showing(True):
-        answers = output.until_interrupted(it for each in tracked(machines, "widths") for it in request.answers(each))
-    surveys = [request.survey(each, list(own)) for each, own in groupby(answers, lambda it: it.machine)]
-    asked = [f"{it.id} at K = {each.width}" for each in machines for it in request.methods]
-    output.write(report_of(surveys, explain=explain), unfinished=asked[len(answers) :])
+    machines, options = flags.several(), given(coding) | {"methods": method, "digits": digits}
+    if digits and (others := [it for it in machines[1:] if not it.is_wide]):
+        # A width that is too large for digits should not wait for those before it. This method declines at once.
+        cp.survey(max(others, key=lambda it: it.hidden), methods=["gardner"], digits=1)
+    surveys = output.until_interrupted(
+        output.whole_or_part(partial(cp.survey, it, **options)) for it in tracked(machines, "widths")
+    )
+    asked, done = method or cp.methods(), {it.machine: it for it in surveys}
+    unfinished = [f"{name} at K = {it.width}" for it in machines for name in asked if name not in done.get(it, ())]
+    output.write(report_of(surveys, explain=explain), unfinished=unfinished)

@@ -1,15 +1,19 @@
 """`capacitas train`."""
 
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated
 
 import typer
 
 import capacitas as cp
 from capacitas.checks import shown
 from capacitas.cli.machines import MachineFlags
-from capacitas.cli.options import CodingFlags, Ensemble, Format, Seed, flag, parse_seed
-from capacitas.cli.output import Output
-from capacitas.cli.parsing import parse_positive, parse_whole
+from capacitas.cli.options import CodingFlags, Ensemble, Seed, flag, given
+from capacitas.cli.output import Printer
+from capacitas.cli.parsing import (
+    parse_positive,
+    parse_whole,
+)
 from capacitas.cli.reading import LabelColumn, Reading, read_file, refuse_overwriting
 from capacitas.errors import BadInputError, RunError
 from capacitas.files import writable_path
@@ -22,8 +26,12 @@ _TRAINERS = (
 )
 _FILE = "A table or an array of your own patterns. Default: random patterns."
 _POSITIVE = "The label that counts as +1, against all others. It is needed if the file has more than two."
+_INPUTS = "For random patterns, the number of inputs of the whole machine."
+_PATTERNS = "The number of random patterns, in place of --load."
 _MAX_STEPS = "The most steps that the trainer may take. Default: 25000, or no limit with --max-seconds."
+_MAX_SECONDS = "The most seconds that the trainer may take."
 _CERTIFY = "Raise the limits on exact arithmetic, which may decide nearly singular data."
+_TRAINING = "training (the first run also compiles the trainer)"
 _SAVE = "Write the best network that was seen to this .npz file, whatever the outcome."
 
 
@@ -33,18 +41,18 @@ def train(
     file: Annotated[str | None, typer.Argument(metavar="[FILE]", help=_FILE)] = None,
     label: LabelColumn = None,
     positive: Annotated[str | None, flag("VALUE", _POSITIVE)] = None,
-    inputs: Annotated[str | None, flag("N", "For random patterns, the number of inputs of the whole machine.")] = None,
-    load: Annotated[str | None, flag("X", "The number of random patterns per weight.")] = None,
-    patterns: Annotated[str | None, flag("M", "The number of random patterns, in place of --load.")] = None,
+    inputs: Annotated[int | None, flag("N", _INPUTS, parse_whole)] = None,
+    load: Annotated[float | None, flag("X", "The number of random patterns per weight.", parse_positive)] = None,
+    patterns: Annotated[int | None, flag("M", _PATTERNS, parse_whole)] = None,
     ensemble: Ensemble = "gaussian",
     coding: CodingFlags,
     trainer: Annotated[str | None, flag("ID", _TRAINERS)] = None,
-    seed: Seed = "0",
-    max_steps: Annotated[str | None, flag("N", _MAX_STEPS)] = None,
-    max_seconds: Annotated[str | None, flag("T", "The most seconds that the trainer may take.")] = None,
+    seed: Seed = 0,
+    max_steps: Annotated[int | None, flag("N", _MAX_STEPS, parse_whole)] = None,
+    max_seconds: Annotated[float | None, flag("T", _MAX_SECONDS, parse_positive)] = None,
     certify: Annotated[bool, typer.Option("--certify", help=_CERTIFY)] = False,
     save: Annotated[str | None, flag("FILE", _SAVE)] = None,
-    output_format: Format = "table",
+    output: Printer,
     reading: Reading,
 ) -> None:
     """Find weights that store patterns, or prove that there are none.
@@ -58,47 +66,33 @@ def train(
       capacitas train tree-committee --hidden 3 --inputs 150 --load 2.7
       capacitas train perceptron cells.csv --label stimulus --bias
     """
-    machine, output = flags.one(), Output(output_format, None)
+    machine = flags.one()
+    if save is not None:
+        writable_path("network", save)
+        refuse_overwriting([file, label], save=save)
+    run = partial(cp.train, seed=seed, trainer=trainer, certify=certify, max_steps=max_steps, max_seconds=max_seconds)
     if file is None:
-        _refuse("needs a FILE of patterns after MACHINE", label=label, positive=positive, **vars(reading))
+        _refuse("needs a FILE of patterns after MACHINE", label=label, positive=positive, **given(reading))
         if inputs is None:
             raise BadInputError("give a FILE of patterns, or --inputs and --load for random ones")
         if (load is None) == (patterns is None):
             raise BadInputError("give either --load, such as --load 3, or --patterns, and not both")
+        with working(_TRAINING):
+            X, y = cp.random_patterns(
+                machine, inputs=inputs, load=load, patterns=patterns, ensemble=ensemble, seed=seed, **given(coding)
+            )
+            fit = run(machine, X, y)
+        report = report_of(fit, seed=seed, ensemble=ensemble, **given(coding))
     else:
         reason = f"is for random patterns, so give either it or the file {shown(file)}"
-        _refuse(reason, inputs=inputs, load=load, patterns=patterns, ensemble=ensemble != "gaussian", **vars(coding))
-    if save is not None:
-        writable_path("network", save)
-        refuse_overwriting([file, label], save=save)
-
-    from capacitas.model.patterns import Coding
-    from capacitas.training.driver import MAX_STEPS, takes_sparse
-
-    levels, chosen_seed = Coding.checked(*coding.parsed()), parse_seed(seed)
-    options: dict[str, Any] = {"seed": chosen_seed, "trainer": trainer, "certify": certify}
-    options["max_steps"] = None if max_steps is None else parse_whole("--max-steps", max_steps, most=MAX_STEPS)
-    options["max_seconds"] = None if max_seconds is None else parse_positive("--max-seconds", max_seconds)
-    dataset = None if file is None else read_file(file, reading, label=label, sparse=takes_sparse(machine, trainer))
-    with working("training (the first run also compiles the trainer)"):
-        if dataset is None:
-            n, m = _random_size(machine, inputs or "", load, patterns)
-            X, y = cp.random_patterns(
-                machine,
-                inputs=n,
-                patterns=m,
-                ensemble=ensemble,
-                seed=chosen_seed,
-                coding_level=levels.patterns,
-                label_coding_level=levels.labels,
-            )
-            fit = cp.train(machine, X, y, **options)
-            report = report_of(fit, seed=chosen_seed, ensemble=ensemble, coding=levels)
-        else:
-            fit = cp.train(machine, dataset.patterns, dataset.signs(positive), explain=True, **options)
-            report = report_of(fit, seed=chosen_seed, dataset=dataset, positive=positive)
+        other_ensemble = None if ensemble == "gaussian" else ensemble
+        _refuse(reason, inputs=inputs, load=load, patterns=patterns, ensemble=other_ensemble, **given(coding))
+        dataset = read_file(file, reading, label=label, sparse=True)
+        with working(_TRAINING):
+            fit = run(machine, dataset.patterns, dataset.signs(positive), explain=True)
+        report = report_of(fit, seed=seed, dataset=dataset, positive=positive)
     try:
-        output.write(report)
+        output.print(report)
     finally:
         if save is not None:
             _save(fit, save)
@@ -114,20 +108,5 @@ def _save(fit: "cp.Fit", name: str) -> None:
 
 def _refuse(reason: str, **options: object) -> None:
     for name, value in options.items():
-        if value not in (None, False):
+        if value is not None:
             raise BadInputError(f"--{name.replace('_', '-')} {reason}")
-
-
-def _random_size(machine: "cp.Machine", inputs: str, load: str | None, patterns: str | None) -> tuple[int, int]:
-    from capacitas.model.machines import MAX_INPUTS
-    from capacitas.model.patterns import pattern_count
-    from capacitas.training.driver import check_size
-
-    n = machine.checked_inputs(parse_whole("--inputs", inputs, most=MAX_INPUTS))
-    m = (
-        pattern_count(machine, n, parse_positive("--load", load))
-        if load is not None
-        else parse_whole("--patterns", patterns or "", most=MAX_INPUTS)
-    )
-    check_size(machine, m, n)
-    return n, m

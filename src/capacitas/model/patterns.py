@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from capacitas.checks import checked_seed, one_of, positive_number, real_number, shown, whole_number
 from capacitas.errors import BadInputError
+from capacitas.model import memory
 from capacitas.model.arrays import MAX_ENTRIES as MAX_ENTRIES
 from capacitas.model.arrays import real_array, row_chunks
 from capacitas.model.machines import Machine, require_machine
@@ -138,6 +139,7 @@ def random_patterns(
         patterns = pattern_count(machine, inputs, load)
     count = whole_number("patterns", patterns, least=1, most=10**24)
     check_entries(count, inputs)
+    memory.require(8 * count * inputs, f"an array of {count:,} patterns of {inputs:,} inputs")
     for_patterns, for_labels = np.random.default_rng(checked_seed(seed)).spawn(2)
     pattern_shift, label_shift = map(NormalDist().inv_cdf, coding)
     y = np.copysign(1.0, for_labels.standard_normal(count) + label_shift)

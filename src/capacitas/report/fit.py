@@ -48,8 +48,11 @@ def report(fit: Fit, *, dataset: "Dataset | None" = None, **origin: Any) -> Repo
     return _file_report(fit, dataset=dataset, **origin).with_readings({dataset.source: dataset.assumptions()})
 
 
-def _random_report(fit: Fit, seed: int, ensemble: str, coding: Coding) -> Report:
+def _random_report(
+    fit: Fit, seed: int, ensemble: str, coding_level: float = 0.5, label_coding_level: float | None = None
+) -> Report:
     """The report for patterns from `random_patterns`."""
+    coding = Coding.checked(coding_level, label_coding_level)
     levels = dict(zip(CODING, coding, strict=True))
     record = record_of(
         (*_FIRST, "certificate", *_LAST), fit, ensemble=ensemble, seed=seed, certificate=_certificate(fit), **levels

@@ -1,10 +1,10 @@
 """`capacity` and `survey`: check the request, and run its methods."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
 
 from capacitas.checks import whole_number
 from capacitas.errors import BadInputError, NotApplicableError
+from capacitas.interrupts import assembled
 from capacitas.model.machines import Machine, require_machine
 from capacitas.model.machines.relatives import normal_form
 from capacitas.model.patterns import Coding
@@ -80,8 +80,7 @@ def capacity(
     ('4.02519188063', '4.02519188064')
     """
     require_machine(machine)
-    request = Request.checked([machine], None if method is None else [method], digits, coding_level, label_coding_level)
-    found = (replace(request, methods=CEILINGS) if method is None else request).run(machine)
+    found = _run(machine, None if method is None else [method], CEILINGS, digits, coding_level, label_coding_level)
     if method is not None and not found.results:
         raise NotApplicableError(f"{method} does not apply to the {machine.described}: {found.skipped[0].reason}")
     # Gardner's value at a coding level stands in for the exact one. A bound's formula that has lost its proof does not.
@@ -148,71 +147,48 @@ def survey(
     'lifted-rdt'
     """
     require_machine(machine)
-    return Request.checked([machine], methods, digits, coding_level, label_coding_level).run(machine)
+    return _run(machine, methods, tuple(METHODS.values()), digits, coding_level, label_coding_level)
 
 
-@dataclass(frozen=True)
-class Request:
-    """What `survey` is asked. It is answered a method at a time, so that a caller can stop early.
+def _run(
+    machine: Machine,
+    ids: Iterable[str] | None,
+    default: Sequence[Method],
+    digits: int | None,
+    coding_level: float,
+    label_coding_level: float | None,
+) -> Survey:
+    """The survey by the methods that are named, or else by the quick ones of `default` and the inherited bounds."""
+    methods = default if ids is None else _chosen(ids)
+    coding = Coding.checked(coding_level, label_coding_level)
+    if digits is not None:
+        if not machine.is_wide:
+            whole_number("hidden, when digits are asked for,", machine.hidden, least=1, most=MAX_ENCLOSED_HIDDEN)
+        digits = whole_number("digits", digits, least=1, most=MAX_DIGITS)
 
-    A method sees only a machine's normal form. Unless the methods `are_named`, the survey also inherits bounds.
-    """
+    def answered(method: Method) -> Capacity | Skipped:
+        return held_against_proofs(answer(machine, method, coding, digits, if_quick=ids is None), method, coding)
 
-    methods: tuple[Method, ...]
-    are_named: bool
-    digits: int | None
-    coding: Coding
-
-    @classmethod
-    def checked(
-        cls,
-        machines: Sequence[Machine],
-        methods: Iterable[str] | None,
-        digits: int | None,
-        coding_level: float,
-        label_coding_level: float | None,
-    ) -> "Request":
-        """The arguments of `survey`, if they suit all these machines."""
-        chosen = _chosen(METHODS if methods is None else methods)
-        coding = Coding.checked(coding_level, label_coding_level)
-        if digits is not None:
-            digits = checked_digits(digits, max((it.hidden for it in machines if not it.is_wide), default=1))
-        return cls(tuple(chosen), methods is not None, digits, coding)
-
-    def run(self, machine: Machine) -> Survey:
-        """The whole survey."""
-        with showing(None):
-            return self.survey(machine, list(self.answers(machine)))
-
-    def answers(self, machine: Machine) -> Iterator[Capacity | Skipped]:
-        """Each method's, in order."""
-        for method in tracked(self.methods, "methods"):
-            found = answer(machine, method, self.coding, self.digits, if_quick=not self.are_named)
-            yield held_against_proofs(found, method, self.coding)
-
-    def survey(self, machine: Machine, answers: Sequence[Capacity | Skipped]) -> Survey:
-        """All the `answers` for a machine, or the first few. Each prediction is held against the floors among them."""
+    def whole(answers: list[Capacity | Skipped]) -> Survey:
+        """All the `answers`, or the first few. Each prediction is held against the floors among them."""
         results = [it for it in answers if isinstance(it, Capacity)]
-        if not self.are_named:
+        if ids is None:
             sides = (Standing.UPPER_BOUND, Standing.LOWER_BOUND)
-            bounds = [inherited(machine, results, it, self.methods, self.coding, self.digits) for it in sides]
+            bounds = [inherited(machine, results, it, methods, coding, digits) for it in sides]
             results += [it for it in bounds if it]
-        form = normal_form(machine, self.coding).machine
-        unanswered = [it for it in self.methods[len(answers) :] if it.standing.is_ceiling]
+        form = normal_form(machine, coding).machine
+        unanswered = [it for it in methods[len(answers) :] if it.standing.is_ceiling]
         return Survey(
             machine,
             tuple(held_against_floors(results, it) for it in results),
             tuple(it for it in answers if isinstance(it, Skipped)),
-            self.coding,
-            any(isinstance(it.solver_for(form, self.coding, self.digits), Solver) for it in unanswered),
-            self.are_named,
+            coding,
+            any(isinstance(it.solver_for(form, coding, digits), Solver) for it in unanswered),
+            ids is not None,
         )
 
-
-def checked_digits(digits: int, hidden: int) -> int:
-    """`digits` as an int, if an enclosure that sharp is within the limits at this width."""
-    whole_number("hidden, when digits are asked for,", hidden, least=1, most=MAX_ENCLOSED_HIDDEN)
-    return whole_number("digits", digits, least=1, most=MAX_DIGITS)
+    with showing(None):
+        return assembled(map(answered, tracked(methods, "methods")), whole)
 
 
 def _chosen(ids: Iterable[str]) -> list[Method]:

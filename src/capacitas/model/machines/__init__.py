@@ -20,10 +20,12 @@ from capacitas.model.machines.boolean import BooleanMachine
 from capacitas.model.machines.committee import Committee, DeepCommittee
 from capacitas.model.machines.parity import Parity
 from capacitas.model.machines.perceptron import Perceptron
+from capacitas.model.rules import MAX_TABLE_HIDDEN
 
 __all__ = [
     "MAX_HIDDEN",
     "MAX_INPUTS",
+    "MAX_TABLE_HIDDEN",
     "MAX_WEIGHT_ARRAY",
     "WIDE",
     "BooleanMachine",

@@ -1,7 +1,7 @@
 """`curve`: the order parameters, the volume and the entropies against the load."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ import numpy as np
 from capacitas import references
 from capacitas.checks import one_of, zero_or_positive
 from capacitas.errors import NotApplicableError
+from capacitas.interrupts import assembled
 from capacitas.model.machines import Machine, require_machine
 from capacitas.numerics.estimate import Estimate
 from capacitas.progress import showing, tracked
@@ -69,13 +70,6 @@ def curve(
     >>> [round(point.q, 2) for point in found]
     [0.31, 0.59, 0.82]
     """
-    with showing(None):
-        tracer = tracer_of(machine, loads, equations)
-        return tracer.curve(list(tracer.solutions()))
-
-
-def tracer_of(machine: Machine, loads: float | Iterable[float], equations: str | None) -> "Tracer":
-    """Check the arguments of `curve`, and solve the transitions."""
     require_machine(machine)
     checked = zero_or_positive("load", loads, least=MIN_LOAD, most=MAX_LOAD, count=MAX_LOADS)
     if equations is not None:
@@ -88,25 +82,23 @@ def tracer_of(machine: Machine, loads: float | Iterable[float], equations: str |
         reason = reason or "it has one set of equations; leave that option out"
     if reason:
         raise NotApplicableError(f"there is no curve for the {machine.described}: {reason}")
-    with np.errstate(under="ignore"):
+    with showing(None), np.errstate(under="ignore"):
         branches = sign_units.SignBranches(machine, equations) if has_signs else one_field.OneFieldBranches(machine)
-    return Tracer(machine, checked, branches)
+        tracer = _Tracer(machine, checked, branches)
+        return assembled(map(tracer.points, tracked(checked, "loads")), tracer.curve)
 
 
 @dataclass(frozen=True)
-class Tracer:
-    """Follows any `branches` a load at a time, so that a caller can stop early, and holds them against the ceiling."""
+class _Tracer:
+    """Follows any `branches` a load at a time, and holds them against the ceiling."""
 
     machine: Machine
     loads: list[float]
     branches: Branches
 
-    def solutions(self) -> Iterator[list[CurvePoint]]:
-        """The points at each load in turn."""
-        for load in tracked(self.loads, "loads"):
-            with np.errstate(under="ignore"):
-                points = [] if self._objection(load) else [self._point(load, it) for it in self.branches.states(load)]
-            yield points
+    def points(self, load: float) -> list[CurvePoint]:
+        """One for each phase that has a solution at this load."""
+        return [] if self._objection(load) else [self._point(load, it) for it in self.branches.states(load)]
 
     def curve(self, solutions: Sequence[list[CurvePoint]]) -> Curve:
         """The curve through all the `solutions`, or the first few."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from capacitas.errors import BadInputError, NotApplicableError
+from capacitas.interrupts import assembled
 from capacitas.model.machines import Machine, require_machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
@@ -110,12 +111,6 @@ def phase_diagram(machines: Iterable[Machine]) -> PhaseDiagram:
     >>> list(diagram.widths[0].transitions)
     ['specialised-appears', 'phases-cross', 'dominant-cells']
     """
-    with showing(None):
-        return PhaseDiagram(tuple(map(boundaries_of, tracked(checked_machines(machines), "widths"))))
-
-
-def checked_machines(machines: Iterable[Machine]) -> list[Machine]:
-    """The machines, if all have the two phases."""
     listed = list(machines) if isinstance(machines, Iterable) else [machines]
     if not listed:
         raise BadInputError("a phase diagram needs at least one machine")
@@ -126,10 +121,11 @@ def checked_machines(machines: Iterable[Machine]) -> list[Machine]:
             reason = "it is for fully connected committees of three or more units"
         if reason:
             raise NotApplicableError(f"there is no phase diagram for the {machine.described}: {reason}")
-    return listed
+    with showing(None):
+        return assembled(map(_boundaries, tracked(listed, "widths")), lambda done: PhaseDiagram(tuple(done)))
 
 
-def boundaries_of(machine: Machine) -> PhaseBoundaries:
+def _boundaries(machine: Machine) -> PhaseBoundaries:
     """The transitions are those of `curve`."""
     with np.errstate(under="ignore"):
         solved = Replicated(machine)
