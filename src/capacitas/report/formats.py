@@ -8,7 +8,6 @@ from typing import cast
 
 from capacitas.report.bibtex import bibtex_of
 from capacitas.report.table import Table
-from capacitas.report.words import owned_notes
 from capacitas.text import abridged, printable
 
 Record = Mapping[str, object]
@@ -70,6 +69,15 @@ class Report:
             {"incomplete": True, "unfinished": unfinished, **self.document},
             [*self.remarks, f"{_INCOMPLETE} {remark}"],
         )
+
+
+def owned_notes(notes: Mapping[str, Sequence[str]]) -> list[str]:
+    """The notes of several named results, each once, and under its owners' names unless all have it."""
+    lines = []
+    for note in dict.fromkeys(note for own in notes.values() for note in own):
+        owners = [name for name, own in notes.items() if note in own]
+        lines.append(note if len(owners) == len(notes) else f"{', '.join(owners)}: {note}")
+    return lines
 
 
 def csv_lines(columns: Sequence[str], records: Iterable[Record]) -> Iterator[str]:

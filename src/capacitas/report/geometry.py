@@ -6,9 +6,8 @@ from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING
 
 from capacitas.numerics.estimate import Quantity
-from capacitas.report.formats import Report
+from capacitas.report.formats import Report, owned_notes
 from capacitas.report.table import Table
-from capacitas.report.words import owned_notes
 from capacitas.representations.geometry.notes import mean_field_holds
 from capacitas.representations.geometry.results import QUANTITIES, Geometry
 

@@ -4,11 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from capacitas.report.formats import Report
+from capacitas.report.formats import Report, owned_notes
 from capacitas.report.records import OPTIONS, RULE, record_of
 from capacitas.report.table import Table
 from capacitas.report.thresholds import interval_cells, meanings_of
-from capacitas.report.words import owned_notes
 from capacitas.representations.measure.results import Measurement
 from capacitas.trials.sweep.results import Reach
 

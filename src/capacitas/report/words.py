@@ -1,7 +1,5 @@
 """The phrases that several tables and plots share."""
 
-from collections.abc import Mapping, Sequence
-
 from capacitas.model.machines import Machine
 from capacitas.model.patterns import FAIR
 
@@ -46,12 +44,3 @@ def flagged(
         BELOW_FLOOR: below_floor,
     }
     return ", ".join([*words, *(warning for warning, holds in warnings.items() if holds)])
-
-
-def owned_notes(notes: Mapping[str, Sequence[str]]) -> list[str]:
-    """The notes of several named results, each once, and under its owners' names unless all have it."""
-    lines = []
-    for note in dict.fromkeys(note for own in notes.values() for note in own):
-        owners = [name for name, own in notes.items() if note in own]
-        lines.append(note if len(owners) == len(notes) else f"{', '.join(owners)}: {note}")
-    return lines
