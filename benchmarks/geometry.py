@@ -17,7 +17,7 @@ from scipy import optimize, stats
 from threadpoolctl import threadpool_limits
 
 import capacitas as cp
-from capacitas.representations.geometry.layers import coordinates_of
+from capacitas.representations.geometry.layers import layer_of
 from capacitas.representations.geometry.mean_field import shape_of
 from capacitas.representations.geometry.results import QUANTITIES
 
@@ -59,7 +59,7 @@ def usual() -> None:
     cp.geometry(*layer(3, 3, 10), precision=0.5)
     took, found = timed(cp.geometry, X, groups)
     print(f"  capacitas: {took:.1f} s; {found.capacity}, from {found.draws} cones and {found.null.draws} shuffled")
-    baseline, coordinates = timed(coordinates_of, X)
+    baseline, coordinates = timed(layer_of, X)
     points = coordinates.deviations / np.linalg.norm(coordinates.deviations, axis=1).mean()
     for result, owners in ((found, groups), (found.null, rng.permutation(groups))):
         cones = [timed(by_qp, points * rng.choice((-1, 1), 30)[owners, None], rng) for _ in range(2)]
@@ -80,7 +80,7 @@ def wide() -> None:
             np.save(path := Path(folder, f"{copies}.npy"), np.tile(X, copies))
             mapped = np.load(path, mmap_mode="r")
             tracemalloc.start()
-            gram, peak = timed(coordinates_of, mapped)[0], tracemalloc.get_traced_memory()[1]
+            gram, peak = timed(layer_of, mapped)[0], tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
             took, found = timed(cp.geometry, mapped, groups)
             print(

@@ -33,8 +33,8 @@ from .report.plots.sweeps import plot_sweep as plot_sweep
 from .report.plots.sweeps import plot_thresholds as plot_thresholds
 from .report.plots.theory import plot_capacity as plot_capacity
 from .report.plots.theory import plot_probability as plot_probability
-from .representations.geometry.balls import ball_capacity as ball_capacity
 from .representations.geometry.driver import geometry as geometry
+from .representations.geometry.mean_field import ball_capacity as ball_capacity
 from .representations.geometry.results import ClassGeometry as ClassGeometry
 from .representations.geometry.results import Geometries as Geometries
 from .representations.geometry.results import Geometry as Geometry

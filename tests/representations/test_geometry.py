@@ -38,7 +38,7 @@ def holds(quantity, value):
 
 
 def by_cone(X, groups, draws, **task):
-    cone = Cone(layers.coordinates_of(X), Task(**{"center": False, **task}))
+    cone = Cone(layers.layer_of(X), Task(**{"center": False, **task}))
     return cone.capacity(np.asarray(groups), np.random.default_rng(0), 0.1, draws)
 
 

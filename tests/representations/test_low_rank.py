@@ -8,7 +8,7 @@ from samples import agrees, clusters, gaussian
 
 import capacitas as cp
 from capacitas.representations.geometry.dimension import examined
-from capacitas.representations.geometry.layers import coordinates_of
+from capacitas.representations.geometry.layers import layer_of
 from capacitas.representations.measure.items import prepared
 
 PERCEPTRON = cp.Perceptron()
@@ -39,7 +39,7 @@ def dimensions(X, groups=None):
     """Of the subspace that holds the centred patterns, for `measure` and for `geometry`."""
     items = prepared(PERCEPTRON, X, groups, center=True, rounding=None)
     items.require_known_rank()
-    layer = examined(coordinates_of(X), X, None, items.owners, None, affine=True)
+    layer = examined(layer_of(X), X, None, items.owners, None, affine=True)
     return items.rank if items.is_confined else items.inputs, layer.dimension
 
 

@@ -18,11 +18,11 @@ from sklearn import datasets
 
 import capacitas as cp
 from capacitas.representations.measure import search
+from capacitas.representations.measure.blocks import block_of
 from capacitas.representations.measure.crossing import crossing
 from capacitas.representations.measure.draws import Draws, Kind
 from capacitas.representations.measure.items import prepared
 from capacitas.representations.measure.sizes import Sizes
-from capacitas.representations.measure.span import span_of
 from capacitas.trials.planner import Size
 from capacitas.trials.statistics import Tally
 from capacitas.trials.trial import Job, Point, Settings
@@ -229,7 +229,7 @@ def test_few_items_take_each_dichotomy_in_turn():
 @given(st.integers(1, 30), st.integers(1, 30), st.integers(1, 30), st.sampled_from([np.float32, np.float64]))
 def test_a_span_has_the_rank_and_the_inner_products_of_its_block(patterns, inputs, rank, kind):
     X = (gaussian(patterns, rank) @ gaussian(rank, inputs, seed=1)).astype(kind)
-    span = span_of(X, max(np.finfo(kind).eps, 1e-12))
+    span = block_of(X, max(np.finfo(kind).eps, 1e-12))
     assert span.rank == min(patterns, inputs, rank)
     np.testing.assert_allclose(span.values.astype(float) @ span.values.T, X.astype(float) @ X.T, atol=1e-9)
     assert span.basis is None or np.linalg.matrix_rank(X[:, span.basis].astype(float)) == span.rank

@@ -83,7 +83,7 @@ def test_a_bias_or_centring_sees_past_any_offset(shape, offset, kind):
     X = (offset + np.rint(9 * gaussian(*shape)).astype(int)) if kind == np.int64 else offset + gaussian(*shape)
     between = min(shape[0] - 1, shape[1])
     assert items_of(X.astype(kind), center=True).rank == between
-    assert items_of(X.astype(kind), bias=True).spans[0].width == between
+    assert items_of(X.astype(kind), bias=True).blocks[0].width == between
 
 
 def test_a_bias_gains_nothing_from_the_rounding_of_shares():

@@ -92,9 +92,7 @@ class SignedRows:
             gram = (scaled @ scaled.T).toarray().T
         else:
             gram = np.zeros((m, m), order="F")
-            for some, part in view.columns(
-                max(2 * _PIECE // m, 256), slice(None) if self._which is None else self._which
-            ):
+            for some, part in view.columns(max(2 * _PIECE // m, 256), self._which):
                 scaled = part * self.scales[some]
                 gram = linalg.blas.dsyrk(1.0, scaled.T, 1.0, gram, trans=1, lower=1, overwrite_c=1)
         gram *= self.signs

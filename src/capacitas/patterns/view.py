@@ -35,9 +35,9 @@ class UnitInputs:
         """Slices that cover the patterns."""
         return row_chunks(*self.shape)
 
-    def columns(self, width: int, which: slice | Indices = slice(None)) -> Iterator[tuple[slice, Floats]]:
-        """Some patterns of an array in float64, so many inputs at a time, and last any bias's."""
-        patterns, inputs = self.block.shape
+    def columns(self, width: int, among: Indices | None = None) -> Iterator[tuple[slice, Floats]]:
+        """The patterns of an array, or those `among` them, in float64: so many inputs at a time, and last any bias."""
+        (patterns, inputs), which = self.block.shape, slice(None) if among is None else among
         for some in (slice(start, min(start + width, inputs)) for start in range(0, inputs, width)):
             origin = None if self.origin is None else self.origin[some]
             yield some, UnitInputs(self.block[:, some], False, origin).rows(which)
@@ -95,14 +95,14 @@ class UnitInputs:
 
     @cached_property
     def offsets(self) -> NDArray[Any]:
-        """For an input that varies little beside its size, its value nearest to 0; for any other, 0.
+        """For an input that varies little beside its size, its least value; for any other, 0.
 
         Floats within a factor of two of each other subtract exactly, so taking these away rounds nothing.
         """
         least, greatest = self.extremes
         low, high = self.extremes.astype(np.float64) / 2
         is_offset = (least != greatest) & (high - low < np.abs(low) * _NARROW_RANGE)
-        return np.where(least > 0, least, greatest) * is_offset
+        return least * is_offset
 
     def uncentred(self, weights: Floats) -> Floats:
         """Weights on `centred` as weights on these inputs."""

@@ -114,9 +114,9 @@ def _scales(problem: Problem) -> tuple[float, Floats]:
 
 
 class Stacked:
-    """Each view's patterns in float32, scaled to near 1 and perhaps less their mean.
+    """Each view's patterns in float32, scaled to near 1 and perhaps less their mean. Zeros pad the narrower ones.
 
-    Narrower views are padded with zeros. Arrays of weights are (hidden, width), and arrays of fields are (hidden, patterns).
+    Arrays of weights are (hidden, width), and arrays of fields are (hidden, patterns).
     """
 
     def __init__(self, problem: Problem, *, centred: bool) -> None:

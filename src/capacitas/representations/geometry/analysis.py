@@ -1,7 +1,6 @@
 """All the numbers for one set of patterns in classes."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,15 +10,11 @@ from capacitas.checks import shown
 from capacitas.errors import BadInputError
 from capacitas.numerics.estimate import Quantity
 from capacitas.numerics.types import Floats, Indices
-from capacitas.representations.geometry.cone import Cone, ConeCapacity, Task, class_means
+from capacitas.representations.geometry.cone import Cone, ConeCapacity, Task, class_means, threads_for
 from capacitas.representations.geometry.decorrelation import correlations, shared_directions
 from capacitas.representations.geometry.mean_field import mean_field, shape_of
 from capacitas.representations.geometry.results import ClassGeometry, Geometry, MeanField
 from capacitas.representations.geometry.subsets import by_subsets, separable_samples
-from capacitas.trials.trial import one_blas_thread
-
-# With fewer patterns, BLAS's threads cost more than they give.
-_WORTH_THREADS = 2000
 
 
 @dataclass(frozen=True)
@@ -34,7 +29,7 @@ class Analysis:
 
     def of(self, cone: Cone, owners: Indices, rng: np.random.Generator, *, is_control: bool = False) -> Geometry:
         """The geometry without its control, for patterns of these classes."""
-        with one_blas_thread() if len(owners) < _WORTH_THREADS else nullcontext():
+        with threads_for(len(owners)):
             return self._of(cone, owners, is_control, *rng.spawn(2))
 
     def _of(self, cone: Cone, owners: Indices, is_control: bool, *streams: np.random.Generator) -> Geometry:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -22,10 +23,11 @@ from capacitas.representations.geometry.active_set import (
     likely_support,
     project,
 )
-from capacitas.representations.geometry.layers import Coordinates
+from capacitas.representations.geometry.layers import Layer
 from capacitas.representations.geometry.sampling import mean_of, reciprocal
 from capacitas.training.exact import gordan
 from capacitas.training.problem import Budget
+from capacitas.trials.trial import one_blas_thread
 
 LABELLINGS = ("random", "balanced", "one-vs-rest", "pairwise")
 MAX_DRAWS = 100_000
@@ -40,6 +42,8 @@ _NARROWEST_MARGIN = 1e-5
 _WEAKEST = 1e-7
 # With more, a cone that holds a random point is the whole span, or at the edge of being so.
 _MANY_DIMENSIONS = 50
+# With fewer patterns, BLAS's threads cost more than they give.
+_WORTH_THREADS = 2000
 
 
 class ConeCapacity(NamedTuple):
@@ -71,7 +75,7 @@ class Task:
 class Cone:
     """The patterns of one layer, ready for any labelling."""
 
-    def __init__(self, layer: Coordinates, task: Task) -> None:
+    def __init__(self, layer: Layer, task: Task) -> None:
         self.task, self.layer, self.points = task, layer, layer.points(center=task.center)
         # A bias undoes any shift, and the centred patterns are the better conditioned.
         rows = layer.deviations if task.bias else self.points
@@ -206,6 +210,11 @@ class Cone:
         mixed[np.arange(count), active] = 0
         between = (np.abs(axes @ axes.T).sum() - count) / (count * (count - 1)) if count > 1 else np.nan
         return between, mixed.sum() / (count * (len(centers) - 1))
+
+
+def threads_for(patterns: int) -> AbstractContextManager[object]:
+    """The context in which to solve cones of so many patterns."""
+    return one_blas_thread() if patterns < _WORTH_THREADS else nullcontext()
 
 
 def first_draws(patterns: int) -> int:

@@ -9,22 +9,22 @@ from scipy import linalg
 
 from capacitas.model.arrays import is_sparse
 from capacitas.numerics.types import Floats, Indices
-from capacitas.representations.geometry.layers import RANK_TOLERANCE, Coordinates
-from capacitas.representations.measure.floor import CLIFF, NEGLIGIBLE, cliffs, fades, floor_of
-from capacitas.representations.measure.subspace import is_confined
+from capacitas.patterns.rounding import CLIFF, NEGLIGIBLE, cliffs, fades, floor_of
+from capacitas.patterns.subspace import is_confined
+from capacitas.representations.geometry.layers import RANK_TOLERANCE, Layer
 
 _SAMPLED_FEATURES = 500
 
 
 def examined(
-    layer: Coordinates,
+    layer: Layer,
     X: Any,
     is_kept: NDArray[np.bool_] | None,
     owners: Indices,
     rounding: float | None,
     *,
     affine: bool,
-) -> Coordinates:
+) -> Layer:
     """`layer` has the coordinates of the kept features of X. If `affine`, an offset of all patterns does not count."""
     columns = len(layer.pivots)
     # The pivots blur a cliff, but cost nothing.

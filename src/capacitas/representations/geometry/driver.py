@@ -14,14 +14,14 @@ from capacitas.numerics.estimate import Quantity
 from capacitas.numerics.types import Indices
 from capacitas.progress import showing, tracked
 from capacitas.representations.geometry.analysis import Analysis
-from capacitas.representations.geometry.balls import MAX_MARGIN
 from capacitas.representations.geometry.cone import LABELLINGS, Cone, Task
 from capacitas.representations.geometry.dimension import examined
-from capacitas.representations.geometry.layers import MAX_PATTERNS, Coordinates, coordinates_of, matrix_of
+from capacitas.representations.geometry.layers import MAX_PATTERNS, Layer, layer_of, matrix_of
+from capacitas.representations.geometry.mean_field import MAX_MARGIN
 from capacitas.representations.geometry.notes import notes_on
 from capacitas.representations.geometry.results import QUANTITIES, Geometries, Geometry
 from capacitas.representations.geometry.sampling import over_halves
-from capacitas.representations.measure.items import assumptions_of, gathered
+from capacitas.representations.groups import assumptions_of, gathered
 
 MAX_CLASSES, MAX_DECORRELATED = 1000, 300
 
@@ -136,21 +136,21 @@ def geometry(
         _check_parts(np.bincount(owners), X.shape[1], halves, counts)
         analysis = Analysis(task, decorrelate, precision, seed, names)
 
-        def layer_of(is_kept: NDArray[np.bool_] | None = None) -> Coordinates:
-            layer = coordinates_of(X, is_kept)
+        def read(is_kept: NDArray[np.bool_] | None = None) -> Layer:
+            layer = layer_of(X, is_kept)
             layer = examined(layer, X, is_kept, owners, rounding, affine=task.center or task.bias)
             return layer.about(owners) if np.ptp(np.bincount(owners)) else layer
 
         # Each part has a stream of its own, so that asking for one never changes another.
         for_data, for_null, for_halves, for_curve = np.random.default_rng(seed).spawn(4)
-        found = analysis.of(cone := Cone(layer_of(), task), owners, for_data)
+        found = analysis.of(cone := Cone(read(), task), owners, for_data)
         control = _shuffled(analysis, cone, owners, for_null) if null else None
         # Fewer samples are the remedy for a control with no capacity, too.
         needs_control = control is not None and control.capacity is None
         found = replace(
             found,
             null=control,
-            resampled=_resampled(found, analysis, cone.layer, layer_of, owners, halves, for_halves) if halves else {},
+            resampled=_resampled(found, analysis, cone.layer, read, owners, halves, for_halves) if halves else {},
             curve={it: _of_some(analysis, cone.layer, owners, it, for_curve, null=needs_control) for it in counts},
         )
         return replace(found, notes=(*notes_on(found, is_whole=cone.layer.is_whole), *assumptions_of(one_layer)))
@@ -203,7 +203,7 @@ def _shuffled(analysis: Analysis, cone: Cone, owners: Indices, rng: np.random.Ge
 
 def _of_some(
     analysis: Analysis,
-    layer: Coordinates,
+    layer: Layer,
     owners: Indices,
     counts: Any,
     rng: np.random.Generator,
@@ -220,8 +220,8 @@ def _of_some(
 def _resampled(
     whole: Geometry,
     analysis: Analysis,
-    layer: Coordinates,
-    layer_of: Callable[[NDArray[np.bool_]], Coordinates],
+    layer: Layer,
+    read: Callable[[NDArray[np.bool_]], Layer],
     owners: Indices,
     halves: int,
     rng: np.random.Generator,
@@ -232,7 +232,7 @@ def _resampled(
         return _of_some(analysis, layer, owners, np.bincount(owners) // 2, rng)
 
     def of_neurons() -> Geometry:
-        half = layer_of(rng.permutation(layer.inputs) < layer.inputs // 2)
+        half = read(rng.permutation(layer.inputs) < layer.inputs // 2)
         return analysis.of(Cone(half, analysis.task), owners, rng)
 
     def interval(name: str, found: list[Geometry]) -> Quantity | None:

@@ -1,4 +1,7 @@
-"""A layer as users bring it, and the one pass over its features."""
+"""A layer as users bring it, and the one pass over its features.
+
+Angles and lengths are what is measured, so features cannot be rescaled as they are for `patterns.rank`.
+"""
 
 import math
 from collections.abc import Iterator
@@ -8,11 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from capacitas.errors import BadInputError
 from capacitas.model.arrays import is_sparse
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.span import Span
+from capacitas.representations.groups import mean_of_groups
 
 MAX_PATTERNS = 10_000
 # A direction counts if its square is over this share of a pattern's. That leaves out the rounding of float32.
@@ -21,7 +26,7 @@ _BLOCK_ENTRIES = 2**20
 
 
 @dataclass(frozen=True, eq=False)
-class Coordinates:
+class Layer:
     """The patterns' `deviations` from their `mean`, in an orthonormal basis of their span and up to one factor.
 
     So many `inputs` are `live`, or not constant. `dimension` is that of the subspace to which the patterns are
@@ -41,11 +46,9 @@ class Coordinates:
         """One row a pattern."""
         return self.deviations if center else self.deviations + self.mean
 
-    def about(self, owners: Indices, rows: Indices | slice = slice(None)) -> "Coordinates":
-        """Those of some patterns, about the mean of their classes' means."""
-        # The mean of all patterns may lie inside the largest class, which no plane through it then clears.
-        deviations, sizes = self.deviations[rows], np.bincount(owners)
-        shift = 1 / (len(sizes) * sizes[owners]) @ deviations
+    def about(self, owners: Indices, rows: Indices | slice = slice(None)) -> "Layer":
+        """Some of the patterns, about the mean of their classes' means."""
+        shift = mean_of_groups(deviations := self.deviations[rows], owners)
         return replace(self, deviations=deviations - shift, mean=self.mean + shift)
 
 
@@ -59,7 +62,7 @@ def matrix_of(array: Any) -> Any:
     return np.asarray(array).reshape(len(array), -1, order="A")
 
 
-def coordinates_of(X: Any, is_kept: NDArray[np.bool_] | None = None) -> Coordinates:
+def layer_of(X: Any, is_kept: NDArray[np.bool_] | None = None) -> Layer:
     """Read the features, or those that are kept, in blocks. Nothing that is returned grows with their number."""
     count, inputs = X.shape[0], X.shape[1] if is_kept is None else int(is_kept.sum())
     if count > MAX_PATTERNS:
@@ -69,7 +72,7 @@ def coordinates_of(X: Any, is_kept: NDArray[np.bool_] | None = None) -> Coordina
     rows, pivots = _from_features(blocks) if inputs < count else _from_gram(blocks, count + 1)
     if not rows[:-1].any():
         raise BadInputError("every pattern is the same, so there is nothing to measure")
-    return Coordinates(rows[:-1], rows[-1], inputs, sum(live), inputs, pivots)
+    return Layer(rows[:-1], rows[-1], inputs, sum(live), inputs, pivots)
 
 
 def _centred_blocks(X: Any, is_kept: NDArray[np.bool_] | None, live: list[int]) -> Iterator[tuple[Floats, int]]:
@@ -110,15 +113,10 @@ def _from_gram(blocks: Iterator[tuple[Floats, int]], size: int) -> tuple[Floats,
             unit = exponent
         if block.size:
             gram = blas.dsyrk(4.0 ** (exponent - unit), block.T, 1.0, gram, trans=1, lower=1, overwrite_c=1)
-    lengths = _lengths(gram.diagonal())
-    gram /= lengths
-    gram /= lengths[:, None]
-    factor, order, rank, _ = lapack.dpstrf(gram, tol=RANK_TOLERANCE, lower=1, overwrite_a=1)
-    rows = np.zeros((size, rank))
-    for place, row in enumerate(order - 1):
-        filled = min(place + 1, rank)
-        rows[row, :filled] = lengths[row] * factor[place, :filled]
-    return rows, factor.diagonal()[:rank].copy()
+    span = Span(gram, _lengths(gram.diagonal()), RANK_TOLERANCE)
+    rows = span.directions()
+    rows *= span.lengths[:, None]
+    return rows, span.pivots
 
 
 def _from_features(blocks: Iterator[tuple[Floats, int]]) -> tuple[Floats, Floats]:
@@ -128,10 +126,10 @@ def _from_features(blocks: Iterator[tuple[Floats, int]]) -> tuple[Floats, Floats
     rows = np.hstack([block * 2.0 ** (exponent - unit) for block, exponent in parts])
     del parts
     scaled = rows / _lengths(np.einsum("ij,ij->i", rows, rows))[:, None]
-    factor, order, rank, _ = lapack.dpstrf(scaled.T @ scaled, tol=RANK_TOLERANCE, lower=1)
-    if rank < rows.shape[1]:
-        rows = rows[:, order - 1] @ linalg.qr(np.tril(factor[:, :rank]), mode="economic")[0]
-    return rows, factor.diagonal()[:rank].copy()
+    span = Span(scaled.T @ scaled, np.ones(rows.shape[1]), RANK_TOLERANCE)
+    if span.rank < rows.shape[1]:
+        rows = rows[:, span.order] @ linalg.qr(span.directions()[span.order], mode="economic")[0]
+    return rows, span.pivots
 
 
 def _lengths(squares: Floats) -> Floats:

@@ -14,10 +14,10 @@ from capacitas.model.arrays import row_chunks
 from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.equilibration import equilibrate
 from capacitas.representations.measure import linear
-from capacitas.representations.measure.equilibration import equilibrate
+from capacitas.representations.measure.blocks import Block
 from capacitas.representations.measure.items import Items
-from capacitas.representations.measure.span import Span
 from capacitas.training.driver import train_to_rounding
 from capacitas.training.exact.separability import Rigour
 from capacitas.training.fit import Outcome
@@ -68,7 +68,7 @@ class Draws:
         """A trial's arithmetic operations, roughly. It sets budgets, so it must not be a measured time."""
         kind, machine = _kind(point), point.settings.machine
         rows = point.patterns * self.items.patterns / self.count(kind)
-        ranks = [self.items.inputs] if kind == Kind.GAUSSIAN_POINTS else [span.width for span in self.items.spans]
+        ranks = [self.items.inputs] if kind == Kind.GAUSSIAN_POINTS else [block.width for block in self.items.blocks]
         inputs = min(point.inputs, sum(ranks))
         drawing = 3e7 + 2 * rows * inputs * max(ranks) * (point.inputs < self.items.inputs)
         if machine.is_convex:
@@ -109,7 +109,7 @@ class Draws:
             if self._is_uneven(point):
                 # An entry that is negligible in its row may still decide the verdict.
                 return *linear.verdict(X, y, among, budget, bias=False, rigour=Rigour.ENTRYWISE), budget.steps
-            if X is self.items.spans[0].values:
+            if X is self.items.blocks[0].values:
                 return *linear.verdict(X, y, among, budget, bias=bias), budget.steps
             return *linear.verdict_in_place(X, y, budget), budget.steps
 
@@ -130,25 +130,25 @@ class Draws:
             for some in row_chunks(count, inputs):
                 points[some, :inputs] = rng.standard_normal((some.stop - some.start, inputs))
             return points, signs, np.arange(count)
-        (among, y), spans = self._labelled_rows(kind, signs, rng), self.items.spans
+        (among, y), blocks = self._labelled_rows(kind, signs, rng), self.items.blocks
 
-        shares = [inputs // len(spans) + (unit < inputs % len(spans)) for unit in range(len(spans))]
+        shares = [inputs // len(blocks) + (unit < inputs % len(blocks)) for unit in range(len(blocks))]
         # More inputs than the rank add nothing. Fewer keep rounding errors from passing for directions.
-        widths = [min(share, span.width) for share, span in zip(shares, spans, strict=True)]
-        is_whole = len(spans) == 1 and spans[0].basis is not None and widths[0] == self.items.inputs
+        widths = [min(share, block.width) for share, block in zip(shares, blocks, strict=True)]
+        is_whole = len(blocks) == 1 and blocks[0].basis is not None and widths[0] == self.items.inputs
         if is_whole and not self.items.is_uneven and self.items.patterns <= max(16 * len(among), _FEW_ROWS):
             labels = np.zeros(self.items.patterns)
             labels[among] = y
-            return spans[0].values, labels, among
+            return blocks[0].values, labels, among
         # A tree's blocks have the sizes of np.array_split, so units of lower rank are padded with zeros.
-        slots = shares if widths == shares else [max(*widths, 1)] * len(spans)
-        X, start = np.zeros((len(among), sum(slots) + ones * len(spans))), 0
-        for span, width, slot in zip(spans, widths, slots, strict=True):
-            block, start = X[:, start : start + slot + ones], start + slot + ones
-            _reduce(span, among, rng, block[:, :width])
-            block[:, slot:] = 1
+        slots = shares if widths == shares else [max(*widths, 1)] * len(blocks)
+        X, start = np.zeros((len(among), sum(slots) + ones * len(blocks))), 0
+        for block, width, slot in zip(blocks, widths, slots, strict=True):
+            own, start = X[:, start : start + slot + ones], start + slot + ones
+            _reduce(block, among, rng, own[:, :width])
+            own[:, slot:] = 1
             if self.items.is_uneven:
-                equilibrate(block)
+                equilibrate(own)
         return X, y, np.arange(len(among))
 
     def _labelled_rows(self, kind: Kind, signs: Floats, rng: np.random.Generator) -> tuple[Indices, Floats]:
@@ -193,14 +193,14 @@ def _dichotomy(point: Point, number: int, rng: np.random.Generator) -> Floats:
             return signs
 
 
-def _reduce(span: Span, rows: Indices, rng: np.random.Generator, out: Floats) -> None:
+def _reduce(block: Block, rows: Indices, rng: np.random.Generator, out: Floats) -> None:
     """Fill `out` with these patterns on as many inputs as it has columns."""
-    inputs, width = span.values.shape[1], out.shape[1]
+    inputs, width = block.values.shape[1], out.shape[1]
     # Whole columns keep the exact zeros and ties of the data, which a projection would lose.
-    basis = span.basis if width == span.width else None
+    basis = block.basis if width == block.width else None
     projection = rng.standard_normal((inputs, width * (basis is None)))
-    if span.factors is not None and span.basis is not None:
-        projection *= span.factors[:, None]
+    if block.factors is not None and block.basis is not None:
+        projection *= block.factors[:, None]
     for some in row_chunks(len(rows), inputs):
-        values = span.values[rows[some]]
+        values = block.values[rows[some]]
         out[some] = values.astype(np.float64, copy=False) @ projection if basis is None else values[:, basis]

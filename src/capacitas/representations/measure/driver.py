@@ -7,14 +7,16 @@ from capacitas.checks import checked_seed, one_of, whole_number, yes_or_no
 from capacitas.errors import BadInputError, NotApplicableError
 from capacitas.files import PathLike
 from capacitas.model.arrays import checked_array
-from capacitas.model.machines import Machine, Perceptron
+from capacitas.model.machines import Machine, Perceptron, require_machine
+from capacitas.model.needs import Needs
+from capacitas.model.rules import SignRule
 from capacitas.numerics.estimate import Quantity
+from capacitas.representations.groups import assumptions_of, gathered
 from capacitas.representations.measure import notes
 from capacitas.representations.measure.by_cone import by_cone, suits_null
 from capacitas.representations.measure.draws import BEST_TRAINER, Draws, Kind
-from capacitas.representations.measure.items import assumptions_of, gathered, prepared
+from capacitas.representations.measure.items import prepared
 from capacitas.representations.measure.results import Measurement, MeasurePoint
-from capacitas.representations.measure.scope import require_measurable
 from capacitas.representations.measure.search import FEWEST_TRIALS, Search
 from capacitas.representations.measure.sizes import CONE, METHODS, PROJECTION, SUBSAMPLING
 from capacitas.theory.method import Standing
@@ -25,6 +27,7 @@ from capacitas.trials.sweep.results import Reach
 from capacitas.trials.trial import DEFAULT_STEPS, Settings
 
 MAX_TRIALS = 10**7
+NEEDS = Needs(rules=(SignRule,))
 
 
 class _Found(NamedTuple):
@@ -129,7 +132,7 @@ def measure(
     >>> found.low < 2 < found.high, found.method
     (True, 'subsampling')
     """
-    require_measurable(machine)
+    _require_measurable(machine)
     settings = Settings(
         machine,
         BEST_TRAINER if trainer is None else one_of("trainer", trainer, TRAINERS),
@@ -188,6 +191,19 @@ def measure(
         notes=(*remarks, *assumptions_of(patterns)),
         cone_draws=found.cone_draws,
     )
+
+
+def _require_measurable(machine: Machine) -> None:
+    """Refuse a machine for which the figure would be that of other patterns than the user's."""
+    require_machine(machine)
+    if machine.is_wide:
+        raise NotApplicableError("measure trains real networks, and hidden inf is a limit; give a number of units")
+    if reason := NEEDS.unmet(machine):
+        raise NotApplicableError(
+            f"measure does not apply to the {machine.described}: {reason}. It rotates, rescales and projects the "
+            "patterns, and what positive or binary weights, a margin or an activation store depends on the axes or "
+            "the scale; use train on the patterns as they are"
+        )
 
 
 def _by_trials(search: Search, counted: str) -> _Found:

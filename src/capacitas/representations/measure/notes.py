@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from capacitas.representations.groups import TRANSPOSED
 from capacitas.representations.measure.draws import Kind
-from capacitas.representations.measure.items import TRANSPOSED, Items
+from capacitas.representations.measure.items import Items
 from capacitas.representations.measure.search import Transition
 from capacitas.representations.measure.sizes import SUBSAMPLING
 from capacitas.trials.sweep.results import Reach
@@ -72,7 +73,7 @@ def rank_notes(items: Items, is_projected: bool) -> Iterator[str]:
             f"The patterns are confined to a subspace of rank {items.rank:,}, and the load counts all "
             f"{items.inputs:,} inputs, as in subsampling."
         )
-    if is_projected and any(span.factors is not None for span in items.spans):
+    if is_projected and any(block.factors is not None for block in items.blocks):
         yield (
             "The inputs' scales lie too far apart to be added up, so the widest gaps between them were narrowed before "
             "projecting. Larger inputs still weigh more; standardise the inputs if their units differ."

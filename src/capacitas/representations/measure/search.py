@@ -58,15 +58,15 @@ class Search:
 
     def transition(self, kind: Kind) -> Transition:
         """Find the transition for the data, or for one of their nulls."""
-        items, units = self.draws.items, len(self.draws.items.spans)
-        useful = items.inputs if kind == Kind.GAUSSIAN_POINTS else units * max(span.width for span in items.spans)
+        items, units = self.draws.items, len(self.draws.items.blocks)
+        useful = items.inputs if kind == Kind.GAUSSIAN_POINTS else units * max(block.width for block in items.blocks)
         useful = min(useful, items.inputs)
         fewest = useful if self.method == SUBSAMPLING else units
         sizes = Sizes(self.draws.count(kind), useful, fewest, items.inputs, self.method, items.is_confined)
         tallies = self._tallies(kind, sizes)
         found = crossing(sizes, tallies)
         load, standing = _labelled(sizes, found, tallies)
-        is_cut_short = useful < items.inputs and any(span.found.fades for span in items.spans)
+        is_cut_short = useful < items.inputs and any(block.found.fades for block in items.blocks)
         if is_cut_short and standing == Reach.ESTIMATE and not sizes.is_projected(found.load.low):
             standing = Reach.LOWER_ESTIMATE
         points = (self._point(sizes, size, tally) for size, tally in tallies.items())

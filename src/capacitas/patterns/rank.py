@@ -1,6 +1,10 @@
-"""The directions of a matrix that stand out from the errors of its entries, whatever the units of its columns."""
+"""The directions of a matrix that stand out from the errors of its entries, whatever the units of its columns.
+
+This is the rank up to the data's rounding. A proof needs the exact one, for which rounding errors are directions too.
+"""
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +13,13 @@ from scipy import linalg
 
 from capacitas.model.arrays import row_chunks
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.equilibration import Scales, equilibrated
+from capacitas.patterns.rounding import FINEST_ERROR, Floor, fades, floor_of
+from capacitas.patterns.span import triangle
 from capacitas.patterns.view import UnitInputs
-from capacitas.representations.measure.equilibration import Scales, equilibrated
-from capacitas.representations.measure.floor import Floor, fades, floor_of
-from capacitas.representations.measure.rounding import FINEST_ERROR
 
 # What float64 arithmetic leaves of a direction that is not there.
 _NOTHING = 1e-14
-_PANEL = 64
 
 
 class Directions(NamedTuple):
@@ -24,7 +27,7 @@ class Directions(NamedTuple):
 
     `basis` lists as many independent columns, unless the matrix is wide. `dropped` counts further directions that are
     there, but that the errors could have made. The spectrum `fades` if no cliff sets those apart. A `floor` that is
-    rounding is among them, and any other counts.
+    rounding is among them, and any other counts. If `is_affine`, the directions are those between the rows.
     """
 
     strengths: Floats
@@ -34,11 +37,50 @@ class Directions(NamedTuple):
     scales: Scales
     fades: bool
     floor: Floor | None
+    is_affine: bool
 
     @property
     def rank(self) -> int:
         """The directions that count."""
         return len(self.strengths)
+
+
+def ranked(
+    block: NDArray[Any], errors: Floats | float, rounding: float | None, *, bias: bool, center: bool
+) -> tuple[int, Directions, NDArray[Any]]:
+    """The rank, the directions, and what they were found in: the block, perhaps without its offsets.
+
+    With a bias or centring, only the differences between patterns matter, and an offset must not hide them.
+    """
+    errors = np.broadcast_to(errors, block.shape[1])
+    moved, moved_errors = _without_offsets(block, errors)
+    between = partial(directions, moved, moved_errors, rounding, affine=True)
+    if center:
+        affine = between()
+        return affine.rank, affine, moved
+    linear = directions(block, errors, rounding)
+    if not bias:
+        # Inputs that share an offset can differ by less than the trainers see.
+        is_short = moved is not block and linear.rank < min(block.shape)
+        return max(linear.rank, between().rank if is_short else 0), linear, block
+    # Inputs that add up to a constant, but for rounding, would gain a direction from the bias.
+    if moved is not block or ((errors.max() > FINEST_ERROR or linear.floor) and linear.rank < len(block)):
+        affine = between()
+        if moved is not block or affine.dropped:
+            return max(linear.rank, affine.rank), affine, moved
+    return linear.rank, linear, block
+
+
+def _without_offsets(X: NDArray[Any], errors: Floats) -> tuple[NDArray[Any], Floats]:
+    """X with the columns that lie far from zero moved to it, and their errors then. X itself if there are none."""
+    offsets = UnitInputs(X, bias=False).offsets.astype(X.dtype)
+    if not (is_far := offsets != 0).any():
+        return X, errors
+    moved, sizes = X - offsets, offsets[is_far].astype(np.float64)
+    squares = sum(np.square(moved[some, is_far] / sizes).sum(axis=0) for some in row_chunks(*X.shape))
+    errors = errors.copy()
+    errors[is_far] /= np.sqrt(squares / len(X))
+    return moved, errors
 
 
 def directions(
@@ -52,7 +94,7 @@ def directions(
     errors = np.maximum(np.append(np.broadcast_to(errors, block.shape[1]), [0.0] if affine else []), FINEST_ERROR)
     scales = equilibrated(view)
     columns, noise = _unit_columns(view, scales)
-    factor = triangle(view, scales.rows, columns, is_wide=is_wide)
+    factor = scaled_triangle(view, scales.rows, columns, is_wide=is_wide)
     strengths = linalg.svdvals(factor, check_finite=False)
     rank, usable, present = (int(np.sum(strengths > it * noise)) for it in (errors.max(), FINEST_ERROR, _NOTHING))
     is_cut_by_user = rounding is not None and errors.max() > FINEST_ERROR
@@ -63,11 +105,12 @@ def directions(
     elif rank < present and errors.min() < errors.max():
         # A coarse column must not hide what finer ones show, so each is weighted to have the same error.
         weights = errors.min() / errors
-        factor = triangle(view, scales.rows, columns * weights, is_wide=True) if is_wide else factor * weights
+        factor = scaled_triangle(view, scales.rows, columns * weights, is_wide=True) if is_wide else factor * weights
         rank = max(rank, int(np.count_nonzero(linalg.svdvals(factor, check_finite=False) > errors.min() * noise)))
     condition = strengths[0] / strengths[rank - 1] if rank else 1.0
     basis = None if is_wide else _basis(factor, rank, affine)
-    return Directions(strengths[affine:rank], float(condition), basis, max(present - rank, 0), scales, is_fading, floor)
+    dropped = max(present - rank, 0)
+    return Directions(strengths[affine:rank], float(condition), basis, dropped, scales, is_fading, floor, affine)
 
 
 def _unit_columns(view: UnitInputs, scales: Scales) -> tuple[Floats, float]:
@@ -95,21 +138,9 @@ def _basis(factor: Floats, rank: int, affine: bool) -> Indices:
     return np.sort(order[affine:rank]).astype(np.intp)
 
 
-def triangle(view: UnitInputs, rows: Floats, columns: Floats, *, is_wide: bool) -> Floats:
-    """R of the QR factors of the scaled matrix, or if it `is_wide` of its transpose.
-
-    It is updated in place a chunk at a time, so that the data are never copied whole.
-    """
-    patterns, inputs = view.block.shape
-    if is_wide:
-        parts = [(view.block[:, some], columns[some]) for some in row_chunks(inputs, patterns)]
-        if view.bias:
-            parts.append((np.ones((patterns, 1)), columns[-1:]))
-        chunks = (part.T * own[:, None] * rows for part, own in parts)
-    else:
-        chunks = (view.rows(some) * columns * rows[some, None] for some in view.chunks())
-    size = patterns if is_wide else view.shape[1]
-    factor = np.zeros((size, size), order="F")
-    for chunk in chunks:
-        factor = linalg.lapack.dtpqrt(0, min(_PANEL, size), factor, chunk, overwrite_a=True)[0]
-    return factor
+def scaled_triangle(view: UnitInputs, rows: Floats, columns: Floats, *, is_wide: bool) -> Floats:
+    """The `triangle` of the matrix with these scales, or if it `is_wide` of its transpose."""
+    if not is_wide:
+        return triangle((view.rows(some) * columns * rows[some, None] for some in view.chunks()), len(columns))
+    parts = view.columns(next(row_chunks(view.block.shape[1], len(rows))).stop)
+    return triangle((part.T * columns[some, None] * rows for some, part in parts), len(rows))

@@ -9,11 +9,12 @@ from scipy.optimize import brentq
 
 from capacitas.errors import BadInputError
 from capacitas.numerics.types import Floats, Indices
+from capacitas.patterns.equilibration import equilibrated, row_maxima
+from capacitas.patterns.rank import Directions, directions, ranked, scaled_triangle
+from capacitas.patterns.rounding import FINEST_ERROR
 from capacitas.patterns.scaling import reciprocal_powers_of_two
 from capacitas.patterns.view import UnitInputs
-from capacitas.representations.measure.equilibration import equilibrated, row_maxima
-from capacitas.representations.measure.rank import Directions, directions, triangle
-from capacitas.representations.measure.rounding import FINEST_ERROR, without_offsets
+from capacitas.representations.groups import mean_of_groups
 
 # All in powers of two. A projection adds up inputs, so in float64 their scales can lie only so far apart. The range
 # that is allowed shrinks as the data's own condition number uses up the total.
@@ -26,43 +27,13 @@ _LOST_IN_THE_MEAN = 36
 _UNEVEN = 20
 
 
-class Ranked(NamedTuple):
-    """The `rank` of a block, and the directions `found` in `values`: the block, perhaps without its offsets."""
-
-    rank: int
-    found: Directions
-    values: NDArray[Any]
-    is_affine: bool = False
-
-
-def ranked(block: NDArray[Any], errors: Floats | float, rounding: float | None, *, bias: bool, center: bool) -> Ranked:
-    """With a bias or centring, only the differences between patterns matter, and an offset must not hide them."""
-    errors = np.broadcast_to(errors, block.shape[1])
-    moved, moved_errors = without_offsets(block, errors)
-    if center:
-        affine = directions(moved, moved_errors, rounding, affine=True)
-        return Ranked(affine.rank, affine, moved, True)
-    linear = directions(block, errors, rounding)
-    if not bias:
-        # Inputs that share an offset can differ by less than the trainers see.
-        is_short = moved is not block and linear.rank < min(block.shape)
-        hidden = directions(moved, moved_errors, rounding, affine=True).rank if is_short else 0
-        return Ranked(max(linear.rank, hidden), linear, block)
-    # Inputs that add up to a constant, but for rounding, would gain a direction from the bias.
-    if moved is not block or ((errors.max() > FINEST_ERROR or linear.floor) and linear.rank < len(block)):
-        affine = directions(moved, moved_errors, rounding, affine=True)
-        if moved is not block or affine.dropped:
-            return Ranked(max(linear.rank, affine.rank), affine, moved, True)
-    return Ranked(linear.rank, linear, block)
-
-
-class Span(NamedTuple):
+class Block(NamedTuple):
     """`values` have the inner products of the block, and `basis` lists independent columns of them.
 
     A block with more inputs than patterns is rotated into a square, and has no basis. If the inputs' scales lie too far
     apart, a projection first multiplies them by `factors`, which a square holds already. If `loses_differences`, the
     values differ less than the patterns do. `is_plain` says that nothing was shifted, dropped or rescaled, and that the
-    data are far from needing it. If `is_affine`, the directions `found` are those between the patterns.
+    data are far from needing it.
     """
 
     values: NDArray[Any]
@@ -72,7 +43,6 @@ class Span(NamedTuple):
     is_uneven: bool
     loses_differences: bool
     is_plain: bool
-    is_affine: bool
 
     @property
     def width(self) -> int:
@@ -90,20 +60,20 @@ class Span(NamedTuple):
         return self.values if self.basis is None else self.values[:, self.basis]
 
 
-def span_of(
-    block: NDArray[Any],
+def block_of(
+    X: NDArray[Any],
     errors: Floats | float,
     rounding: float | None = None,
     *,
     bias: bool = False,
     centers: Indices | None = None,
-) -> Span:
+) -> Block:
     """`errors` are the relative errors of each column's entries. A direction that they could have made is dropped.
 
     With each pattern's item as `centers`, the mean of the items' means is subtracted.
     """
     center = centers is not None
-    rank, found, moved, is_affine = ranked(block, errors, rounding, bias=bias, center=center)
+    rank, found, moved = ranked(X, errors, rounding, bias=bias, center=center)
     values, own = (moved, found) if centers is None else _centred(moved, found.rank, centers)
     view = UnitInputs(values, bias=False)
     scales = own.scales if len(own.scales.columns) == view.shape[1] else equilibrated(view)
@@ -117,19 +87,18 @@ def span_of(
 
     is_uneven = scales.outlying > _UNEVEN or (bias and _range(np.log2(scales.rows[values.any(axis=1)])) > _UNEVEN)
     loses_differences = _merges_patterns(moved) if center else not bias and found.rank < rank
-    is_changed = moved is not block or found.dropped > 0 or factors is not None or is_uneven or loses_differences
+    is_changed = moved is not X or found.dropped > 0 or factors is not None or is_uneven or loses_differences
     imbalance = _range(sizes) if found.basis is None else scales.outlying
-    step = max(np.finfo(block.dtype).eps if block.dtype.kind == "f" else 0, np.max(errors), FINEST_ERROR)
+    step = max(np.finfo(X.dtype).eps if X.dtype.kind == "f" else 0, np.max(errors), FINEST_ERROR)
     is_plain = not is_changed and math.log2(8 * float(step) * found.condition) + imbalance < 0
     values = _square(view, factors) if found.basis is None else values
-    return Span(values, rank, found, factors, is_uneven, loses_differences, is_plain, is_affine)
+    return Block(values, rank, found, factors, is_uneven, loses_differences, is_plain)
 
 
 def _centred(X: NDArray[Any], rank: int, owners: Indices) -> tuple[Floats, Directions]:
     centred = np.subtract(X, X.mean(axis=0, dtype=np.float64), dtype=np.float64)
-    if np.ptp(sizes := np.bincount(owners)):
-        # The mean of all patterns may lie inside the largest group, which no plane through it then clears.
-        centred -= 1 / (len(sizes) * sizes[owners]) @ centred
+    if np.ptp(np.bincount(owners)):
+        centred -= mean_of_groups(centred, owners)
     # What rounding leaves of a constant input would act as a bias.
     centred[:, X.min(axis=0) == X.max(axis=0)] = 0
     own = directions(centred, 0.0, 0.0)
@@ -167,4 +136,4 @@ def _square(view: UnitInputs, factors: Floats | None) -> Floats:
     """The patterns in a rotated frame, each as exact as its own length."""
     columns = np.ones(view.shape[1]) if factors is None else factors
     rows = reciprocal_powers_of_two(row_maxima(view, columns))
-    return np.ascontiguousarray(triangle(view, rows, columns, is_wide=True).T / rows[:, None])
+    return np.ascontiguousarray(scaled_triangle(view, rows, columns, is_wide=True).T / rows[:, None])

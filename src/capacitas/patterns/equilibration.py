@@ -1,4 +1,8 @@
-"""Scales for the rows and columns of a matrix that bring its entries near 1, whatever their units."""
+"""Scales for the rows and columns of a matrix that bring its entries near 1, whatever their units.
+
+A view's own `balanced_rows` cost one pass and round nothing, which suits a proof. These take several passes, and are
+not misled by a few huge entries, which suits a rank.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -31,7 +35,7 @@ def equilibrated(view: UnitInputs) -> Scales:
     Columns judged by their largest entries suit data that fall off smoothly to zero. Judged by their geometric means,
     they are not misled by a few huge rows or entries.
     """
-    by_largest = _reciprocal(_column_maxima(view, np.ones(view.shape[0]), np.ones(view.shape[1])))
+    by_largest = _reciprocal(view.largest)
     typical, in_rows, in_columns = _typical_logarithms(view, by_largest)
     is_live = in_columns > 0
     if not is_live.any():

@@ -1,6 +1,7 @@
-"""Whether the weak directions below a cliff in the spectrum are only the rounding of the entries.
+"""How exact the entries are. It is read from the numbers, so that the type which holds them makes no difference.
 
-Rounded numbers lie on a grid, which rescaling and shifting keep. The weak directions are rounding if they move the
+Their bits show the rounding of a type of float. Any other rounding leaves a floor of weak directions below a cliff in
+the spectrum. Rounded numbers lie on a grid, which rescaling and shifting keep, and a floor is rounding if it moves the
 entries by no more than about a step of that grid.
 """
 
@@ -9,12 +10,22 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg
 
 from capacitas.errors import BadInputError
-from capacitas.model.arrays import is_sparse
+from capacitas.model.arrays import is_sparse, row_chunks
 from capacitas.numerics.types import Floats
-from capacitas.representations.measure.rounding import ROUNDINGS
+from capacitas.patterns.scaling import reciprocal_powers_of_two
+
+# Data that were computed in a few steps carry a few times the rounding of one.
+_ROUNDINGS = 4
+# Directions weaker than this are beyond the trainers, which whiten in float64.
+FINEST_ERROR = _ROUNDINGS * 1e-12
+# The allowance for several roundings takes at most this share of an input's range.
+_LARGEST_ALLOWANCE = 2.0**-12
+# Rounding leaves the last bits of a type at random, so a few entries may all miss these.
+_SPARE_BITS = 2
 
 # Heights of cliffs. Below a sheer one, what no grid explains may still be rounding.
 CLIFF, _SHEER = 4.0, 1e3
@@ -25,6 +36,40 @@ _HIGHEST = 0.1
 # Shares of the inputs, or of the patterns. Without rounding, hardly any fit a grid.
 _NEARLY_ALL, _MANY = 0.85, 0.4
 _MOST_CLIFFS, _LINES, _PLACES = 4, 40, 16
+
+
+def relative_errors(X: NDArray[Any], rounding: float | None) -> Floats:
+    """For each column, the relative error to allow its entries: from the user's `rounding`, or else from their bits."""
+    if rounding is not None:
+        return np.full(X.shape[1], _ROUNDINGS * rounding)
+    low, high = X.min(axis=0).astype(np.float64), X.max(axis=0).astype(np.float64)
+    largest = np.maximum(high, -low)
+    largest[largest == 0] = 1
+    bits, is_whole = _significant_bits(X)
+    errors = np.zeros(X.shape[1])
+    for kind in (np.finfo(np.float64), np.finfo(np.float32), np.finfo(np.float16)):
+        width, step = kind.nmant + 1, float(kind.eps)
+        is_exact = is_whole & ((largest <= 2.0**width) | (kind.bits == 64 and X.dtype.kind in "iu"))
+        fits = (bits <= width) & ~is_exact
+        # A column of halves can fill 11 bits by chance, so float16 has to hold the whole array.
+        if np.any(bits[fits] >= width - _SPARE_BITS) and (kind.bits > 16 or bits.max() <= width):
+            error = np.clip(_LARGEST_ALLOWANCE * (high / largest - low / largest), step / 2, _ROUNDINGS * step)
+            # Subnormal numbers have fewer bits.
+            tiny = float(kind.smallest_subnormal)
+            is_in_range = largest >= np.where(bits < width, tiny, float(kind.smallest_normal))
+            coarse = np.where(is_in_range, 2 * tiny / np.maximum(largest, tiny), 0)
+            errors[fits] = np.maximum(error, np.minimum(coarse, 0.25))[fits]
+    return errors
+
+
+def _significant_bits(X: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """For each column, the most bits that an entry needs, and whether all are whole numbers."""
+    used, is_whole = np.full(X.shape[1], 2**52, np.uint64), np.ones(X.shape[1], dtype=bool)
+    for some in row_chunks(*X.shape):
+        rows = X[some].astype(np.float64, copy=False)
+        used |= np.bitwise_or.reduce(rows.view(np.uint64), axis=0)
+        is_whole &= (rows == np.rint(rows)).all(axis=0)
+    return 53 - np.bitwise_count(~used & (used - 1)).astype(int), is_whole
 
 
 class Floor(NamedTuple):
@@ -74,7 +119,7 @@ def floor_of(X: Any, strengths: Floats, rounding: float | None, *, affine: bool)
             continue
         floor = Floor(strong, float(np.median(errors / sizes)), True)
         if rounding is not None:
-            if np.mean(errors <= ROUNDINGS * rounding * sizes) >= _NEARLY_ALL:
+            if np.mean(errors <= _ROUNDINGS * rounding * sizes) >= _NEARLY_ALL:
                 return floor
         # An input in small units may be all rounding, but one that is not shows the weak directions to be real.
         elif _on_grid(entries[:, ~is_low], rest[:, ~is_low]) == 1:
@@ -93,7 +138,7 @@ def _beyond(X: Any, strong: int, *, affine: bool) -> tuple[Floats, Floats, Float
     rows, columns = (np.sort(rng.choice(it, min(it, 3 * strong + 300), replace=False)) for it in X.shape)
     sample = X[:, columns][rows].toarray() if is_sparse(X) else X[np.ix_(rows, columns)]
     entries = np.asarray(sample, dtype=np.float64)
-    units = 2.0 ** np.frexp(np.abs(entries).max(axis=0))[1].clip(-1000, 1000)
+    units = 1 / reciprocal_powers_of_two(np.abs(entries).max(axis=0))
     scaled = (entries - np.median(entries, axis=0) * affine) / units
     spreads = _rms(scaled - np.median(scaled, axis=0))
     varies = spreads > 0
