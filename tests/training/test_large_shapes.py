@@ -11,7 +11,7 @@ import capacitas as cp
 from capacitas.data import limits
 from capacitas.model import arrays, memory
 from capacitas.patterns import products
-from capacitas.training.exact import gordan, nearest_point, separability, widest_margin
+from capacitas.training.exact import cascade, gordan, nearest_point, separability, widest_margin
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +48,8 @@ def check(fit, X, y, is_possible):
 @pytest.mark.parametrize("bias", [False, True])
 @pytest.mark.parametrize("shape", [(12, 80), (24, 30), (36, 30), (70, 6)])
 def test_the_quick_ways_settle_a_margin_near_the_widest(monkeypatch, form, bias, shape):
-    monkeypatch.delattr(widest_margin.MarginProblem, "_decide_carefully")
+    monkeypatch.setattr(cascade, "_WITH_A_MARGIN", [widest_margin.by_quick_ranges])
+    monkeypatch.delattr(separability, "in_full")
     rng = np.random.default_rng(1)
     X = (rng.standard_normal(shape) * (rng.random(shape) < 0.8) + 3 * (np.arange(shape[1]) == 0)).astype(np.float32)
     y = np.sign(X[:, 1:] @ rng.standard_normal(shape[1] - 1))
@@ -76,7 +77,7 @@ def test_the_verdict_is_that_of_least_squares(form, kind, bias):
 
 
 def test_wide_patterns_need_only_their_gram_matrix(monkeypatch):
-    monkeypatch.delattr(gordan, "decide")
+    monkeypatch.delattr(gordan, "alternative")
     rng = np.random.default_rng(3)
     X = (rng.standard_normal((20, 700)) * np.logspace(-8, 8, 700)).astype(np.float32)
     X[:, 5] = 1e6 + rng.integers(9, size=20)

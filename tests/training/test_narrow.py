@@ -5,7 +5,8 @@ import pytest
 
 from capacitas.patterns.products import narrow_rows
 from capacitas.patterns.view import UnitInputs
-from capacitas.training.exact import separability
+from capacitas.training.exact import cascade, separability
+from capacitas.training.exact.question import Question, Rigour
 from capacitas.training.problem import Budget
 
 
@@ -20,7 +21,7 @@ def test_the_verdict_is_that_of_float64(monkeypatch, kind, bias):
         if seed == 1:
             X[1], y[1] = X[0], -y[0]
         narrow, wide = (
-            separability.decide(UnitInputs(it, bias), y, Budget(500, None), separability.Rigour.ROWWISE)
+            cascade.decide(Question(UnitInputs(it, bias), y, Budget(500, None), Rigour.ROWWISE))
             for it in (X, X.astype(np.float64))
         )
         assert narrow.separates == wide.separates == (narrow.certificate is None)

@@ -13,7 +13,8 @@ import capacitas as cp
 from capacitas.numerics.rational import gordan_alternative
 from capacitas.patterns.view import UnitInputs
 from capacitas.training.driver import train_to_rounding
-from capacitas.training.exact import basis, conflicts, proofs, separability
+from capacitas.training.exact import basis, cascade, conflicts, proofs
+from capacitas.training.exact.question import Question, Rigour
 from capacitas.training.exact.rounding import surely_stored
 from capacitas.training.problem import Budget
 
@@ -114,9 +115,7 @@ def test_timestamps_have_the_margin_of_their_gap():
 def test_integers_that_float64_merges_are_not_called_impossible():
     X = TIMES + 17 * 10**17
     assert "Subtract large offsets" in checked(X, EARLY).notes[0]
-    assert separability.decide(
-        UnitInputs(X, True), EARLY * 1.0, Budget(99, None), separability.Rigour.ROWWISE
-    ).separates
+    assert cascade.decide(Question(UnitInputs(X, True), EARLY * 1.0, Budget(99, None), Rigour.ROWWISE)).separates
     assert cp.train(cp.Parity(2, wiring="full", bias=True), X, EARLY, max_steps=300).outcome == "undecided"
     assert cp.train(cp.Perceptron(weights="binary"), [[2**60 + 1, -(2**60)], [1, 1]], [1, 1]).outcome == "undecided"
     assert "last digits of float64" in str(cp.train(WITH_BIAS, X + 256.0 * (TIMES > 12), EARLY))
@@ -176,7 +175,7 @@ def test_dependent_inputs_are_proved_impossible_in_float64(kind, monkeypatch):
     rng = np.random.default_rng(0)
     X, y = dependent(kind, rng, 600, 150), rng.choice([-1, 1], 600)
     with monkeypatch.context() as patched:
-        patched.delattr("capacitas.training.exact.singular.decide_exactly")
+        patched.delattr("capacitas.training.exact.singular.settle")
         fits = [cp.train(cp.Perceptron(bias=bias), X, y, explain=False) for bias in (False, True)]
     assert [(fit.outcome, fit.certified) for fit in fits] == [("impossible", True)] * 2
     assert np.abs(fits[1].certificate * y @ X).max() < 1e-12

@@ -176,7 +176,7 @@ class Cone:
             # On dependent patterns, weights with next to no margin may separate only their rounding.
             signed = rows * y[among, None]
             with np.errstate(all="ignore"):
-                answer = gordan.decide(signed, Budget(_MOST_STEPS, None), rowwise=True)
+                answer = gordan.alternative(signed, Budget(_MOST_STEPS, None), rowwise=True)
             is_clear = answer.separates and (signed @ answer.weights).min() > _WEAKEST * np.linalg.norm(answer.weights)
             if is_clear or answer.certificate is not None:
                 return bool(is_clear)

@@ -19,7 +19,7 @@ from capacitas.representations.measure import linear
 from capacitas.representations.measure.blocks import Block
 from capacitas.representations.measure.items import Items
 from capacitas.training.driver import train_to_rounding
-from capacitas.training.exact.separability import Rigour
+from capacitas.training.exact.question import Rigour
 from capacitas.training.fit import Outcome
 from capacitas.training.problem import Budget
 from capacitas.trials.trial import Attempt, Job, Point, one_blas_thread

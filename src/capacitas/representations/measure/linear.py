@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from capacitas.model.arrays import row_chunks
 from capacitas.numerics.types import Floats, Indices
 from capacitas.patterns.view import UnitInputs
-from capacitas.training.exact import gordan, separability
-from capacitas.training.exact.gordan import Answer
-from capacitas.training.exact.separability import Rigour
+from capacitas.training.exact import cascade, gordan
+from capacitas.training.exact.question import Answer, Question, Rigour
 from capacitas.training.fit import Outcome
 from capacitas.training.problem import Budget
 
@@ -22,12 +20,9 @@ def verdict(
     X: NDArray[Any], y: Floats, among: Indices, budget: Budget, *, bias: bool, rigour: Rigour = Rigour.ROWWISE
 ) -> tuple[Outcome, int]:
     """The outcome and the errors on the rows `among` these patterns, which are only read."""
-    view = UnitInputs(X, bias)
-    answer = separability.decide(view, y, budget, rigour, among)
-    if answer.separates:
-        return Outcome.STORED, 0
-    fields = [view.rows(among[some]) @ answer.weights for some in row_chunks(len(among), X.shape[1])]
-    return _failure(answer, np.concatenate(fields) * y[among])
+    question = Question(UnitInputs(X, bias), y, budget, rigour, among=among)
+    answer = cascade.decide(question)
+    return (Outcome.STORED, 0) if answer.separates else _failure(answer, question.fields(answer.weights))
 
 
 def verdict_in_place(X: Floats, y: Floats, budget: Budget) -> tuple[Outcome, int]:
@@ -38,7 +33,7 @@ def verdict_in_place(X: Floats, y: Floats, budget: Budget) -> tuple[Outcome, int
     view = UnitInputs(X, bias=False).centred
     for rows in view.chunks():
         X[rows] = view.balanced_rows(rows, y[rows])[0]
-    answer = gordan.decide(X, budget, rowwise=True)
+    answer = gordan.alternative(X, budget, rowwise=True)
     return (Outcome.STORED, 0) if answer.separates else _failure(answer, X @ answer.weights)
 
 

@@ -16,7 +16,7 @@ from capacitas.model.arrays import row_chunks
 from capacitas.numerics.types import Floats, Indices
 from capacitas.patterns.scaling import reciprocal_powers_of_two
 from capacitas.training.exact import gordan, proofs
-from capacitas.training.exact.gordan import Answer
+from capacitas.training.exact.question import Answer
 from capacitas.training.problem import Budget
 
 # A column is weak if its sine to the span of the strong ones is below this.
@@ -30,7 +30,7 @@ _FACTOR_BITS = 56
 _DEEPEST_BIT = 900
 
 
-def decide(A: Floats, duals: Floats | None, row_scales: Floats, budget: Budget) -> Answer:
+def prove(A: Floats, duals: Floats | None, row_scales: Floats, budget: Budget) -> Answer:
     """A proved certificate for these exact rows, or a proof that they are `barely_separable`, or neither.
 
     The rows that a certificate uses can have dependences that the others lack, so each set gets its own basis.
@@ -46,7 +46,7 @@ def decide(A: Floats, duals: Floats | None, row_scales: Floats, budget: Budget) 
         elif found is None or not proofs.proves(B, found, is_exact=False):
             scales = reciprocal_powers_of_two(np.abs(B).max(axis=1)).clip(min=1)
             B *= scales[:, None]
-            rough = gordan.decide(B, budget, rowwise=True)
+            rough = gordan.alternative(B, budget, rowwise=True)
             found = rough.certificate
             if found is not None and not proofs.proves(B, found, is_exact=False):
                 if found.all():

@@ -7,7 +7,6 @@ that decides nothing. Every answer is checked in float64 against A itself.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,6 +16,7 @@ from capacitas.model.arrays import row_chunks
 from capacitas.numerics.types import Floats
 from capacitas.patterns.span import whitening
 from capacitas.training.exact.interior_point import CentralPath, Factorise, Solve, cholesky
+from capacitas.training.exact.question import Answer
 from capacitas.training.exact.rounding import sure_fields
 from capacitas.training.problem import Budget
 
@@ -24,20 +24,7 @@ from capacitas.training.problem import Budget
 BACKWARD_ERROR = 2e-14
 
 
-@dataclass(frozen=True)
-class Answer:
-    """The best `weights` seen. Either they separate, or the `certificate` is λ, or nothing was decided.
-
-    `barely_separable` patterns are separable in exact arithmetic, but no weights were found that show it in float64.
-    """
-
-    weights: Floats
-    separates: bool = False
-    certificate: Floats | None = None
-    barely_separable: bool = False
-
-
-def decide(A: Floats, budget: Budget, *, rowwise: bool = False) -> Answer:
+def alternative(A: Floats, budget: Budget, *, rowwise: bool = False) -> Answer:
     """Decide whether the rows of A, whose entries are at most about 1, lie in an open half-space.
 
     With `rowwise`, the backward error of an entry is relative to its row and not to itself. A may be `Pieces`.

@@ -25,7 +25,7 @@ _MEMORY = 10
 _MOST_PIVOTS = 12
 
 
-class Bracket(NamedTuple):
+class MarginRange(NamedTuple):
     """`weights` with these signed `fields` have the margin `low`, and by `duals` none have more than `high`."""
 
     weights: Floats
@@ -39,10 +39,10 @@ class Bracket(NamedTuple):
         return self.low <= margin < self.high
 
 
-def bracket(weights: Floats, fields: Floats, duals: Floats, high: float, classes: Classes) -> Bracket:
+def margin_range(weights: Floats, fields: Floats, duals: Floats, high: float, classes: Classes) -> MarginRange:
     """With two classes, a bias evens out their least fields."""
     least = sum(fields[some].min() for some in classes) / len(classes)
-    return Bracket(weights, fields, duals, least / (math.sqrt(weights @ weights) or 1.0), high)
+    return MarginRange(weights, fields, duals, least / (math.sqrt(weights @ weights) or 1.0), high)
 
 
 def affordable(view: UnitInputs) -> int:
@@ -53,8 +53,8 @@ def affordable(view: UnitInputs) -> int:
 
 def approach(
     A: Any, classes: Classes, margin: float, iterations: int, budget: Budget, *, is_positive: bool = False
-) -> Bracket:
-    """Go on until `margin` is outside the bracket. λ has the same sum on each of the `classes` of rows of A."""
+) -> MarginRange:
+    """Go on until `margin` is outside the range. λ has the same sum on each of the `classes` of rows of A."""
     duals, share = np.empty(A.shape[0]), 1 / len(classes)
     for some in classes:
         duals[some] = share / len(duals[some])
@@ -68,7 +68,7 @@ def approach(
     squares = [square(combination)]
     for iteration in range(iterations + 1):
         weights = np.maximum(combination, 0) if is_positive else combination
-        found = bracket(weights, A @ weights, duals, math.sqrt(squares[-1]), classes)
+        found = margin_range(weights, A @ weights, duals, math.sqrt(squares[-1]), classes)
         if not found.is_open(margin) or iteration == iterations or (iteration % _PER_STEP == 0 and not budget.take()):
             break
         target = duals - (step or float(duals @ duals) / squares[-1]) * found.fields
@@ -88,7 +88,7 @@ def approach(
     return found
 
 
-def pivot(A: SignedRows, classes: Classes, margin: float, found: Bracket, budget: Budget) -> Bracket:
+def pivot(A: SignedRows, classes: Classes, margin: float, found: MarginRange, budget: Budget) -> MarginRange:
     """Go on from `found` by guessing the support vectors, which fix the point. A good guess is right in a few rounds.
 
     A round takes a Cholesky factorisation. Patterns with a negative λ leave, and those with too low a field enter.
@@ -111,7 +111,7 @@ def pivot(A: SignedRows, classes: Classes, margin: float, found: Bracket, budget
         weights, duals = shares @ rows, np.zeros(m)
         duals[support] = np.maximum(shares, 0)
         duals /= len(classes) * members @ (duals @ members)
-        found = bracket(weights, A @ weights, duals, float(np.linalg.norm(duals[support] @ rows)), classes)
+        found = margin_range(weights, A @ weights, duals, float(np.linalg.norm(duals[support] @ rows)), classes)
         gaps = found.fields - members @ found.fields[support[own.argmax(axis=0)]]
         gaps[support] = 0
         kept = support[shares > 0]

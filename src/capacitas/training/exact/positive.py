@@ -1,7 +1,7 @@
 """Positive weights as more patterns.
 
 Fields that are positive stay so when a weight of 0 grows a little. So weights of 0 or more exist exactly when some
-weights also give a positive field to each input's axis, and every decider for real weights serves.
+weights also give a positive field to each input's axis, and every stage for real weights serves.
 """
 
 from dataclasses import replace
@@ -10,10 +10,7 @@ import numpy as np
 
 from capacitas.numerics.types import Floats
 from capacitas.patterns.view import UnitInputs
-from capacitas.training.exact import separability
-from capacitas.training.exact.gordan import Answer
-from capacitas.training.exact.rounding import count_sure
-from capacitas.training.problem import Budget
+from capacitas.training.exact.question import Answer, Later, Question
 
 
 class WithAxes:
@@ -37,17 +34,16 @@ class WithAxes:
         return self._original.uncentred(np.append(np.maximum(weights[:-1], 0), weights[-1]))
 
 
-def decide(
-    view: UnitInputs, labels: Floats, budget: Budget, rigour: separability.Rigour, *, few: bool = False
-) -> Answer:
-    """As `separability.decide`. The certificate λ has Σ λ y x ≤ 0 in every input, and with a bias Σ λ y = 0."""
-    extended, m = WithAxes(view), len(labels)
-    answer = separability.decide(
-        extended.view, np.append(labels, np.ones(view.block.shape[1])), budget, rigour, few=few
-    )
+def with_axes(question: Question, later: Later) -> Answer:
+    """The certificate λ has Σ λ y x ≤ 0 in every input, and with a bias Σ λ y = 0."""
+    if not question.is_positive:
+        return later(question)
+    extended, (m, n) = WithAxes(question.view), question.view.block.shape
+    labels = np.append(question.labels, np.ones(n))
+    answer = later(replace(question, view=extended.view, labels=labels, is_positive=False))
     weights = extended.restore(answer.weights)
     if answer.certificate is not None:
-        return replace(answer, weights=weights, certificate=answer.certificate[:m] / answer.certificate[:m].sum())
-    if answer.separates and count_sure(view, labels, weights) < m:
-        return Answer(weights, barely_separable=True)
+        answer = question.impossible(answer.certificate[:m])
+    elif answer.separates and not question.sure(weights).all():
+        answer = question.undecided(barely_separable=True)
     return replace(answer, weights=weights)

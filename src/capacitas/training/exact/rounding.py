@@ -73,11 +73,6 @@ def surely_stored(
     return machine.can_give(plus, minus, y)
 
 
-def count_sure(view: UnitInputs, labels: Floats, weights: Floats, margin: float = 0.0) -> int:
-    """How many patterns one unit has `surely_stored`."""
-    return sum(int(np.count_nonzero(surely_stored(view, some, labels, weights, margin))) for some in view.chunks())
-
-
 def _field_limits(pattern: NDArray[Any], weights: Floats) -> tuple[Fraction, Fraction]:
     """Limits on the exact field, and on the float64 one before its last addition, which can change no sign.
 

@@ -11,10 +11,11 @@ from capacitas.patterns.scaling import unit_rows
 from capacitas.patterns.span import whitening
 from capacitas.patterns.view import UnitInputs
 from capacitas.training.certificates import SINGULAR_ADVICE, GaveUp, Impossible, Refutation
-from capacitas.training.exact import separability
 from capacitas.training.exact.basis import well_conditioned
+from capacitas.training.exact.cascade import decide
 from capacitas.training.exact.conflicts import Literals, culprits
 from capacitas.training.exact.positive import WithAxes
+from capacitas.training.exact.question import Question
 from capacitas.training.exact.sign_patterns import prime_implicants
 from capacitas.training.kernels import search as kernel
 from capacitas.training.kernels.feasibility import ASSIGNED, TOLERANCE, WEIGHTS
@@ -131,13 +132,13 @@ class _Units:
 
     def with_signs(self, fields: Floats) -> Floats:
         """Weights that give each unit the signs of its fields on `rows`, chosen with rounding in mind."""
-        units, rigour = [], separability.Rigour.PROVED
+        units = []
         for own, view in zip(fields, (self.views[place] for place in self._places), strict=True):
             # Of a vote, only the right signs matter.
             needed = np.flatnonzero((own if self.is_vote else np.abs(own)) > kernel.SURE_FIELD)
             signs, weights = np.copysign(1.0, own * self.folded)[: view.shape[0]], np.zeros(view.shape[1])
             if len(needed):
-                weights = separability.decide(view, signs, self._problem.budget, rigour, needed).weights
+                weights = decide(Question(view, signs, self._problem.budget, among=needed)).weights
             units.append(weights)
         return self._assemble(units)
 

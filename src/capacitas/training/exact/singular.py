@@ -14,12 +14,10 @@ from numpy.typing import NDArray
 
 from capacitas.model import memory
 from capacitas.numerics import rational
-from capacitas.numerics.types import Floats, Indices
+from capacitas.numerics.types import Floats
 from capacitas.patterns.view import UnitInputs
 from capacitas.training.exact import gordan, proofs
-from capacitas.training.exact.gordan import Answer
-from capacitas.training.exact.rounding import surely_stored
-from capacitas.training.problem import Budget
+from capacitas.training.exact.question import Answer, Question, Rigour
 
 # The largest rank and number of entries, by default and for a patient caller. Exact entries grow with the rank.
 EXACT_LIMITS = (200, 250_000), (500, 10**6)
@@ -33,62 +31,51 @@ _WEAKEST = 1e-12
 _LARGEST_WHOLE_WEIGHT = 8
 
 
-def decide_exactly(
-    view: UnitInputs,
-    labels: Floats,
-    which: Indices,
-    A: Floats,
-    duals: Floats | None,
-    row_scales: Floats,
-    budget: Budget,
-    *,
-    patient: bool,
-) -> Answer:
-    """A proved verdict on these patterns, or none if they are too large or the budget ends.
+def settle(question: Question, A: Floats, duals: Floats | None, row_scales: Floats) -> Answer:
+    """A proved verdict, or none if the patterns are too large or the budget ends.
 
     `A` holds them signed and balanced by `row_scales`, and `duals` nearly cancel its rows.
     """
-    nothing = np.zeros(A.shape[1])
-    most_rank, most_entries = SOLVING_LIMITS[patient]
-    entries = 0 if duals is None else int(np.count_nonzero(duals)) * len(nothing)
-    if duals is not None and entries <= most_entries and memory.fits(_BYTES_PER_ENTRY * entries):
-        certificate = _solved(view, labels, which, A, duals, duals * (row_scales / row_scales.max()), most_rank)
-        if certificate is not None:
-            return Answer(nothing, certificate=certificate)
-    if not (is_small(A.shape, EXACT_LIMITS[patient]) and budget.allows()):
-        return Answer(nothing)
-    signed = view.exact_rows(which, labels[which])
-    answer = _preconditioned(view, labels, which, signed, A, budget) if signed.any() else None
-    if (answer is None or answer.barely_separable) and is_small(A.shape, SIMPLEX_LIMITS[patient and not answer]):
-        verdict = rational.gordan_alternative(signed, budget.take)
+    is_patient = question.rigour == Rigour.PATIENT
+    if duals is not None:
+        (most_rank, most_entries), entries = SOLVING_LIMITS[is_patient], int(np.count_nonzero(duals)) * A.shape[1]
+        fits = entries <= most_entries and memory.fits(_BYTES_PER_ENTRY * entries)
+        if fits and (answer := _solved(question, A, duals, duals * (row_scales / row_scales.max()), most_rank)):
+            return answer
+    if not (is_small(A.shape, EXACT_LIMITS[is_patient]) and question.budget.allows()):
+        return question.undecided()
+    signed = question.view.exact_rows(question.which, question.labels[question.which])
+    answer = _preconditioned(question, signed, A) if signed.any() else None
+    if (answer is None or answer.barely_separable) and is_small(A.shape, SIMPLEX_LIMITS[is_patient and not answer]):
+        verdict = rational.gordan_alternative(signed, question.budget.take)
         if verdict is not None:
             separates, vector = verdict[0], _floats(verdict[1])
-            return _stored_by(view, labels, which, iter([vector])) if separates else Answer(nothing, certificate=vector)
-    return answer or Answer(nothing)
+            return _stored_by(question, iter([vector])) if separates else question.impossible(vector)
+    return answer or question.undecided()
 
 
 def is_small(shape: tuple[int, ...], limits: tuple[int, int]) -> bool:
     return min(shape) <= limits[0] and math.prod(shape) <= limits[1]
 
 
-def _solved(
-    view: UnitInputs, labels: Floats, which: Indices, A: Floats, duals: Floats, guess: Floats, most_rank: float
-) -> Floats | None:
+def _solved(question: Question, A: Floats, duals: Floats, guess: Floats, most_rank: float) -> Answer | None:
     """An exact λ near the `guess`, which is `duals` for the rows as they were before scaling."""
     support = np.flatnonzero(duals)
     order = support[proofs.leading_rows(A[support], duals[support])]
-    exact = rational.gordan_certificate(view.exact_rows(which[order], labels[which[order]]), guess[order], most_rank)
+    which = question.which[order]
+    exact = rational.gordan_certificate(
+        question.view.exact_rows(which, question.labels[which]), guess[order], most_rank
+    )
     if exact is None:
         return None
-    certificate = np.zeros(len(which))
+    certificate = np.zeros(len(A))
     certificate[order] = _floats(exact)
-    return certificate
+    return question.impossible(certificate)
 
 
-def _preconditioned(
-    view: UnitInputs, labels: Floats, which: Indices, signed: NDArray[Any], A: Floats, budget: Budget
-) -> Answer | None:
+def _preconditioned(question: Question, signed: NDArray[Any], A: Floats) -> Answer | None:
     """Decide in bases that make the patterns orthonormal, and then those that nearly cancelled."""
+    view, budget, y = question.view, question.budget, question.labels[question.which]
     product = rational.ExactProduct(signed, proofs.leading_rows(A.T, np.ones(A.shape[1])).tolist())
     B, exponents = product.rounded()
     first_exponents, row_weights = exponents, np.ones(len(B))
@@ -99,22 +86,21 @@ def _preconditioned(
                 break
             product.multiply(directions.T / np.maximum(singular_values / singular_values[0], _WEAKEST))
             (B, exponents), row_weights = product.rounded(), np.ones(len(B))
-        rough = gordan.decide(B, budget, rowwise=True)
+        rough = gordan.alternative(B, budget, rowwise=True)
         if rough.separates:
             least_fields = np.ldexp(1.0, first_exponents - exponents - (first_exponents - exponents).max())
             found = [*_shortest(B, least_fields, product.rounded_transform()), rough.weights]
-            return _stored_by(
-                view, labels, which, (it for own in found for it in _roundings(view, labels[which], product, own))
-            )
+            return _stored_by(question, (it for own in found for it in _roundings(view, y, product, own)))
         if (duals := rough.certificate) is None:
             if not (budget.allows() and (sizes := np.abs(B @ rough.weights)).any()):
                 return None
             row_weights = 1 / (sizes / sizes.max() + _WEAKEST)
             continue
         guess = np.ldexp(duals, exponents[duals > 0].min() - np.where(duals > 0, exponents, exponents.max()))
-        is_proved = product.has_every_column and proofs.proves(B, duals, is_exact=False)
-        if (certificate := guess if is_proved else _solved(view, labels, which, B, duals, guess, math.inf)) is not None:
-            return Answer(np.zeros(A.shape[1]), certificate=certificate)
+        if product.has_every_column and proofs.proves(B, duals, is_exact=False):
+            return question.impossible(guess)
+        if answer := _solved(question, B, duals, guess, math.inf):
+            return answer
         row_weights = duals / duals.max() + _WEAKEST
     return None
 
@@ -162,13 +148,13 @@ def _roundings(view: UnitInputs, y: Floats, product: rational.ExactProduct, foun
         yield rounded
 
 
-def _stored_by(view: UnitInputs, labels: Floats, which: Indices, candidates: Iterator[Floats]) -> Answer:
+def _stored_by(question: Question, candidates: Iterator[Floats]) -> Answer:
     """The answer for patterns that are separable in exact arithmetic."""
-    signed = view.rows(which) * labels[which, None]
+    signed = question.view.rows(question.which) * question.labels[question.which, None]
     for weights in candidates:
-        if (signed @ weights).min() > 0 and surely_stored(view, which, labels, weights).all():
+        if (signed @ weights).min() > 0 and question.sure(weights).all():
             return Answer(weights, separates=True)
-    return Answer(np.zeros(view.shape[1]), barely_separable=True)
+    return question.undecided(barely_separable=True)
 
 
 def _floats(values: list[Fraction]) -> Floats:

@@ -1,7 +1,6 @@
 """The trainers that can say "impossible"."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,11 +8,9 @@ from capacitas.model.memory import TooLargeError
 from capacitas.numerics.types import Floats
 from capacitas.patterns.view import UnitInputs, unit_inputs
 from capacitas.training.certificates import SINGULAR_ADVICE, GaveUp, Impossible, from_gordan
+from capacitas.training.exact.question import Answer, Question, Rigour
 from capacitas.training.problem import Problem
 from capacitas.training.registry import TRAINERS, Findings
-
-if TYPE_CHECKING:
-    from capacitas.training.exact.gordan import Answer
 
 _PAUSES_BETWEEN_ANNEALS = 30
 _BARELY_SEPARABLE = GaveUp(
@@ -75,20 +72,15 @@ def _unit_by_unit(problem: Problem) -> Findings:
         yield from _failure(problem, unit, answer)
 
 
-def _one_unit(problem: Problem, view: UnitInputs) -> "Answer":
-    from capacitas.training.exact import positive, separability, widest_margin
+def _one_unit(problem: Problem, view: UnitInputs) -> Answer:
+    from capacitas.training.exact import cascade
 
+    rigour = Rigour.ENTRYWISE if problem.to_rounding else Rigour.PATIENT if problem.certify else Rigour.PROVED
     margin, is_positive = problem.machine.margin, problem.machine.weights == "positive"
-    if margin:
-        asked = widest_margin.MarginProblem(view, problem.labels, margin, is_positive)
-        return asked.decide(problem.budget, few=problem.explain)
-    rigour = separability.Rigour.PATIENT if problem.certify else separability.Rigour.PROVED
-    rigour = separability.Rigour.ENTRYWISE if problem.to_rounding else rigour
-    decider = positive if is_positive else separability
-    return decider.decide(view, problem.labels, problem.budget, rigour, few=problem.explain)
+    return cascade.decide(Question(view, problem.labels, problem.budget, rigour, margin, is_positive, problem.explain))
 
 
-def _failure(problem: Problem, unit: int, answer: "Answer") -> Findings:
+def _failure(problem: Problem, unit: int, answer: Answer) -> Findings:
     if answer.certificate is not None:
         certificate = answer.certificate if problem.machine.margin else from_gordan(problem, unit, answer.certificate)
         yield Impossible(certificate, _meaning(problem, unit, answer))
@@ -99,7 +91,7 @@ def _failure(problem: Problem, unit: int, answer: "Answer") -> Findings:
         yield _MARGIN_ON_THE_BORDER if problem.machine.margin else GaveUp(_ON_THE_BORDER + patience)
 
 
-def _meaning(problem: Problem, unit: int, answer: "Answer") -> str:
+def _meaning(problem: Problem, unit: int, answer: Answer) -> str:
     """What the certificate shows, as a sentence."""
     assert answer.certificate is not None
     is_positive = problem.machine.weights == "positive"
