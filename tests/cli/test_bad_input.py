@@ -3,6 +3,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
+
+import capacitas as cp
+from capacitas.cli.main import app
 
 TREE = "theory tree-committee --hidden "
 SWEEP = "sweep tree-committee --hidden 3 "
@@ -101,6 +105,24 @@ def test_bad_input_gets_one_line_and_status_2(run, line, advice):
     status, out, err = run(line)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert advice in err
+
+
+@pytest.mark.parametrize("command", typer.main.get_command(app).commands.values(), ids=lambda it: it.name)
+def test_a_bad_number_is_refused_with_its_option_and_its_value(run, command):
+    for option in command.params:
+        if option.metavar in ("N", "M", "K", "R", "S", "X", "F", "T", "LIST"):
+            status, _, err = run(f"{command.name} {option.opts[0]} plenty")
+            assert (status, option.opts[0] in err, "plenty" in err) == (2, True, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "function"),
+    [(TREE + "3,1e9 --digits 9", "survey"), ("probability perceptron --inputs 3 --patterns 9,1e13", "probability")],
+)
+def test_the_last_entry_of_a_list_is_refused_before_any_work(run, monkeypatch, line, function):
+    done, compute = [], getattr(cp, function)
+    monkeypatch.setattr(cp, function, lambda *given, **named: done.append(compute(*given, **named)))
+    assert (run(line).status, done) == (2, [])
 
 
 def test_the_status_reaches_the_shell():

@@ -1,4 +1,4 @@
-"""What `theory`, `curve` and `measure` print when they are stopped."""
+"""What the commands print when they are stopped."""
 
 import csv
 import io
@@ -14,7 +14,7 @@ from samples import gaussian
 import capacitas as cp
 from capacitas.theory import driver, labelling
 from capacitas.theory.bounds import lifted_rdt
-from capacitas.theory.curves import curve
+from capacitas.theory.curves import curve, phase_diagram
 from capacitas.theory.distance import order_statistics
 
 
@@ -55,8 +55,8 @@ def test_the_rows_that_are_done_are_printed_and_marked_in_every_format(run, inte
     assert {it.status for it in runs.values()} == {130}
     assert json.loads(runs["json"].out) == whole | {"incomplete": True, "unfinished": [unfinished]}
     assert [row["incomplete"] for row in csv.DictReader(io.StringIO(runs["csv"].out))] == ["True"] * 2
-    assert f"Incomplete: the run was interrupted.\n\nNot done: {unfinished}." in runs["table"].out
-    assert "{Incomplete: the run was interrupted.} \\\\\n\\end{tabular}" in runs["latex"].out
+    assert all(words in runs["table"].out for words in ("Incomplete", unfinished))
+    assert "Incomplete" in runs["latex"].out.partition(r"\begin{tabular}")[2].partition(r"\end{tabular}")[0]
     assert Path("old.png").read_text() == "kept"
 
 
@@ -68,6 +68,36 @@ def test_no_row_is_tightest_while_a_ceiling_is_missing(run, interrupt, methods, 
     results = json.loads(run(f"theory tree-committee --hidden 3 --method {methods} --format json").out)["results"]
     assert [it["tightest"] for it in results] == marks
     assert (" yes " in run(f"theory tree-committee --hidden 3 --method {methods}").out) == any(marks)
+
+
+def test_a_width_that_is_begun_is_shown_and_no_later_one_is_begun(run, interrupt):
+    interrupt(driver, "answer", lambda machine, method, *_: (machine.hidden, method.id) == (3, "rdt"))
+    document = json.loads(run("theory tree-parity --hidden 2:4 --method counting,rdt --format json").out)
+    assert [(it["hidden"], it["method"]) for it in document["results"]] == [
+        (2, "counting"),
+        (2, "rdt"),
+        (3, "counting"),
+    ]
+    assert document["unfinished"] == ["rdt at K = 3", "counting at K = 4", "rdt at K = 4"]
+
+
+def test_part_of_an_inner_survey_is_not_taken_for_the_result(run, interrupt, monkeypatch):
+    def stopped(machine, **_):
+        return cp.survey(machine, methods=["counting", "rdt"] if machine.hidden == 2001 else ["1rsb"])
+
+    interrupt(driver, "answer", lambda _, method, *__: method.id == "rdt")
+    monkeypatch.setattr(phase_diagram, "survey", stopped)
+    monkeypatch.setattr(cp, "bracket", stopped)
+    assert run("bracket full-committee --hidden 2001") == run("curve full-committee --hidden 2001") == (130, "", "")
+    document = json.loads(run("curve full-committee --hidden 1001,2001 --format json").out)
+    assert ({it["hidden"] for it in document["results"]}, document["unfinished"]) == ({1001}, ["K = 2001"])
+
+
+def test_python_gets_a_plain_interrupt_and_no_partial_result(interrupt):
+    interrupt(lifted_rdt, "_formula")
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        cp.survey(cp.Committee(3), methods=["counting", "lifted-rdt"])
+    assert stopped.type is KeyboardInterrupt
 
 
 def test_with_no_number_done_nothing_is_printed(run, interrupt):

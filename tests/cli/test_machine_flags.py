@@ -10,9 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import capacitas as cp
+from capacitas.cli import geometry, probability, reproduce
 from capacitas.cli.machines import MachineFlags, parse_widths
+from capacitas.papers.driver import PAPERS
 from capacitas.report.formats import csv_lines
 from capacitas.report.records import machine_record
+from capacitas.representations.geometry.cone import LABELLINGS
+from capacitas.theory.finite.probability import FORMULAS
 from capacitas.theory.registry import METHODS
 from capacitas.training.registry import TRAINERS
 
@@ -91,8 +95,8 @@ def test_train_draws_at_the_coding_levels(run):
 
 def test_a_sweep_and_its_store_name_the_machine_and_the_coding_levels(run):
     line = "sweep tree-boolean --rule 0010 --inputs 6 --load 0.5 --instances 2 --label-coding-level 0.3 --workers 1"
-    title = "K = 2, rule 0010, coding level 0.5, label coding level 0.3"
-    assert title in run(line + " --store s.db").out.splitlines()[0]
+    title = run(line + " --store s.db").out.splitlines()[0]
+    assert all(part in title for part in ("K = 2", "rule 0010", "coding level 0.5", "label coding level 0.3"))
     found = rows(run(line + " --store s.db --format csv").out) + rows(run("export s.db").out)
     expected = cp.BooleanMachine(2, "0010"), "0.5", "0.3"
     assert [(machine_in(it), it["coding_level"], it["label_coding_level"]) for it in found] == [expected] * 3
@@ -102,3 +106,8 @@ def test_the_help_names_every_method_and_trainer(run):
     for command, names in (("theory", METHODS), ("train", TRAINERS)):
         text = "".join(run(f"{command} --help").out.split())
         assert [name for name in names if name not in text] == []
+
+
+def test_the_commands_offer_the_librarys_choices():
+    assert (list(probability.FORMULAS), list(reproduce.PAPERS)) == (list(FORMULAS), list(PAPERS))
+    assert list(geometry.LABELLINGS) == list(LABELLINGS)

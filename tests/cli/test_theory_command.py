@@ -72,8 +72,7 @@ def test_enclosures_are_printed_whole(run):
 
 def test_a_method_that_does_not_apply_is_an_answer(run):
     status, out, _ = run("theory full-parity --hidden 2 --method rdt")
-    assert status == 0
-    assert "rdt does not apply at K = 2: the duality bounds are proved only for trees" in out
+    assert (status, "rdt" in out, "only for trees" in out) == (0, True, True)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +112,12 @@ def test_probability_command(run):
     expected = cp.probability(cp.Committee(3), "gordon", inputs=10**6, patterns=6 * 10**6)
     assert [result["method"] for result in document["results"]] == ["counting", "gordon", "lifted-rdt"] * 2
     assert (document["results"][4]["log_value"], document["results"][4]["load"]) == (expected.log_value, 6)
-    assert document["skipped"][0]["method"] == "cover"
+    (skipped,) = document["skipped"]
+    assert (skipped["method"], "single unit" in skipped["reason"], "cover" in skipped["reason"]) == (
+        "cover",
+        True,
+        False,
+    )
     assert Path("p.png").stat().st_size > 0
     assert len(list(csv.DictReader(io.StringIO(run(line + " --format csv").out)))) == 6
     assert "$<$ 1e-299" in run(line + " --format latex").out

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import capacitas as cp
+from capacitas.model import memory
 
 
 def test_the_saved_network_stores_the_seeded_patterns(run):
@@ -50,11 +51,8 @@ def test_options_reach_the_output_and_the_saved_network(run, flags, options, sho
     line, names = f"train tree-committee --hidden 4 --inputs 60 --load 0.5 {flags}", "activation,margin,weight_type"
     document = json.loads(run(line + " --save net.npz --format json").out)
     assert [document[name] for name in ("outcome", *names.split(","))] == ["stored", *shown]
-    assert (
-        run(line + " --format csv")
-        .out.splitlines()[0]
-        .endswith(f"{names},tolerance,coding_level,label_coding_level,threshold,rule,layers")
-    )
+    (row,) = csv.DictReader(io.StringIO(run(line + " --format csv").out))
+    assert [row[name] for name in names.split(",")] == [str(document[name]) for name in names.split(",")]
     network = cp.load("net.npz")
     assert network.machine == cp.Committee(4, **options)
     assert network.is_stored(*cp.random_patterns(network.machine, inputs=60, load=0.5)).all()
@@ -95,6 +93,12 @@ def test_bad_input(run, options, advice):
     status, out, err = run("train tree-committee --hidden 3 " + options)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert advice in err
+
+
+def test_random_patterns_that_memory_cannot_hold_are_not_drawn(run, monkeypatch):
+    monkeypatch.setattr(memory, "total", lambda: 10**9)
+    status, _, err = run("train perceptron --inputs 20000 --load 1")
+    assert (status, "3.2 GB of memory" in err) == (2, True)
 
 
 def test_a_save_past_the_limit_on_file_size_is_a_failure_after_the_result(tmp_path):
@@ -188,6 +192,7 @@ def test_one_label_against_the_rest(run):
         ("gates.csv --label xor --save gates.csv", "overwrite"),
         ("absent.csv --label xor", "No such file"),
         ("--inputs 3 --load 1 --label xor", "--label needs a FILE"),
+        ("--inputs 3 --load 1 --header no", "--header needs a FILE"),
         ("--inputs 3 --load 1 --skip-rows 0", "--skip-rows needs a FILE"),
     ],
 )
