@@ -8,9 +8,7 @@ import capacitas as cp
 from capacitas.cli.machines import MachineFlags, Widths, parse_widths
 from capacitas.cli.options import flag
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import (
-    parse_reals,
-)
+from capacitas.cli.parsing import parse_reals
 from capacitas.errors import BadInputError, NotApplicableError
 from capacitas.progress import showing
 from capacitas.report import report_of

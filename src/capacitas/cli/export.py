@@ -4,9 +4,7 @@ from typing import Annotated
 
 import capacitas as cp
 from capacitas.cli.options import StoreToRead, flag
-from capacitas.cli.parsing import (
-    choice,
-)
+from capacitas.cli.parsing import choice
 from capacitas.cli.streams import print_result
 
 _FORMAT = "The form of the output: csv or json."

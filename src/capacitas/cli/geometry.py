@@ -8,13 +8,7 @@ import typer
 import capacitas as cp
 from capacitas.cli.options import Seed, flag
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import (
-    choice,
-    parse_positive,
-    parse_real,
-    parse_whole,
-    parse_wholes,
-)
+from capacitas.cli.parsing import choice, parse_positive, parse_real, parse_whole, parse_wholes
 from capacitas.cli.reading import Files, GroupsColumn, Reading, UnusedColumn, refuse_overwriting
 from capacitas.report import report_of
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,11 +10,7 @@ import capacitas as cp
 from capacitas.cli.machines import MachineFlags
 from capacitas.cli.options import TrialFlags, flag, given
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import (
-    parse_positive,
-    parse_real,
-    parse_whole,
-)
+from capacitas.cli.parsing import parse_positive, parse_real, parse_whole
 from capacitas.cli.reading import Files, GroupsColumn, Reading, UnusedColumn, refuse_overwriting
 from capacitas.errors import BadInputError
 from capacitas.report import report_of
@@ -79,7 +75,7 @@ def measure(
     refuse_overwriting([*files, label, groups], plot=output.plot, store=running.store)
     with suppress(BadInputError):
         cp.measure(machine, [])  # It refuses a machine before it looks at the patterns, so no file is read in vain.
-    options = given(running) | {"center": center, "rounding": rounding, "null": not no_null}
+    options: dict[str, Any] = given(running) | {"center": center, "rounding": rounding, "null": not no_null}
     options |= {"method": method, "trials": trials, "trainer": trainer}
     data = Files(files, reading, label=label, groups=groups)
     done = data.results(output, lambda dataset: cp.measure(machine, dataset.patterns, groups=dataset.groups, **options))

@@ -9,11 +9,7 @@ import capacitas as cp
 from capacitas.cli.machines import MachineFlags
 from capacitas.cli.options import flag
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import (
-    parse_names,
-    parse_whole,
-    parse_wholes,
-)
+from capacitas.cli.parsing import parse_names, parse_whole, parse_wholes
 from capacitas.errors import NotApplicableError
 from capacitas.progress import showing, tracked
 from capacitas.report import report_of

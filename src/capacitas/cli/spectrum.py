@@ -7,10 +7,7 @@ import capacitas as cp
 from capacitas.cli.machines import MachineFlags
 from capacitas.cli.options import flag
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import (
-    parse_positive,
-    parse_reals,
-)
+from capacitas.cli.parsing import parse_positive, parse_reals
 from capacitas.progress import showing
 from capacitas.report import report_of
 

@@ -9,12 +9,7 @@ import capacitas as cp
 from capacitas.cli.machines import MachineFlags
 from capacitas.cli.options import CodingFlags, Ensemble, TrialFlags, flag, given
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import (
-    parse_names,
-    parse_reals,
-    parse_whole,
-    parse_wholes,
-)
+from capacitas.cli.parsing import parse_names, parse_reals, parse_whole, parse_wholes
 from capacitas.progress import showing
 from capacitas.report import report_of
 
@@ -56,7 +51,8 @@ def sweep(
       capacitas sweep perceptron --inputs 50,100,200 --store runs.db
     """
     output.refuse_overwriting(running.store)
-    options = given(coding) | given(running) | {"ensemble": ensemble, "trainer": trainer, "keep_weights": keep_weights}
+    options = given(coding) | given(running)
+    options |= {"ensemble": ensemble, "trainer": trainer, "keep_weights": keep_weights}
     with showing(True):
         found = cp.sweep(flags.one(), inputs=inputs, loads=load, instances=instances, **options)
     output.write(report_of(found))

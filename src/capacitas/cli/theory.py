@@ -10,10 +10,7 @@ import capacitas as cp
 from capacitas.cli.machines import WidthsFlags
 from capacitas.cli.options import CodingFlags, flag, given
 from capacitas.cli.output import Output
-from capacitas.cli.parsing import (
-    parse_names,
-    parse_whole,
-)
+from capacitas.cli.parsing import parse_names, parse_whole
 from capacitas.progress import tracked
 from capacitas.report import report_of
 
@@ -50,13 +47,11 @@ def theory(
       capacitas theory tree-committee --hidden 1,3,5,7
       capacitas theory tree-committee --hidden 3 --method rdt --digits 50
     """
-    machines, options = flags.several(), given(coding) | {"methods": method, "digits": digits}
+    machines, survey = flags.several(), partial(cp.survey, methods=method, digits=digits, **given(coding))
     if digits and (others := [it for it in machines[1:] if not it.is_wide]):
         # A width that is too large for digits should not wait for those before it. This method declines at once.
         cp.survey(max(others, key=lambda it: it.hidden), methods=["gardner"], digits=1)
-    surveys = output.until_interrupted(
-        output.whole_or_part(partial(cp.survey, it, **options)) for it in tracked(machines, "widths")
-    )
-    asked, done = method or cp.methods(), {it.machine: it for it in surveys}
+    surveys = output.until_interrupted(output.whole_or_part(partial(survey, it)) for it in tracked(machines, "widths"))
+    asked, done = list(method or cp.methods()), {it.machine: set(it) for it in surveys}
     unfinished = [f"{name} at K = {it.width}" for it in machines for name in asked if name not in done.get(it, ())]
     output.write(report_of(surveys, explain=explain), unfinished=unfinished)

@@ -10,10 +10,7 @@ from capacitas.checks import shown
 from capacitas.cli.machines import MachineFlags
 from capacitas.cli.options import CodingFlags, Ensemble, Seed, flag, given
 from capacitas.cli.output import Printer
-from capacitas.cli.parsing import (
-    parse_positive,
-    parse_whole,
-)
+from capacitas.cli.parsing import parse_positive, parse_whole
 from capacitas.cli.reading import LabelColumn, Reading, read_file, refuse_overwriting
 from capacitas.errors import BadInputError, RunError
 from capacitas.files import writable_path

@@ -1,6 +1,6 @@
 """`capacity` and `survey`: check the request, and run its methods."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from capacitas.checks import whole_number
 from capacitas.errors import BadInputError, NotApplicableError
@@ -153,7 +153,7 @@ def survey(
 def _run(
     machine: Machine,
     ids: Iterable[str] | None,
-    default: Sequence[Method],
+    default: tuple[Method, ...],
     digits: int | None,
     coding_level: float,
     label_coding_level: float | None,
@@ -191,9 +191,9 @@ def _run(
         return assembled(map(answered, tracked(methods, "methods")), whole)
 
 
-def _chosen(ids: Iterable[str]) -> list[Method]:
+def _chosen(ids: Iterable[str]) -> tuple[Method, ...]:
     listed = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
     unique = {method.id: method for method in map(method_named, listed)}
     if not unique:
         raise BadInputError(f"no method was named; choose from {', '.join(METHODS)}")
-    return list(unique.values())
+    return tuple(unique.values())
