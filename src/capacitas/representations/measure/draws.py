@@ -15,11 +15,12 @@ from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.numerics.types import Floats, Indices
 from capacitas.patterns.equilibration import equilibrate
-from capacitas.representations.measure import linear
+from capacitas.patterns.view import UnitInputs
 from capacitas.representations.measure.blocks import Block
 from capacitas.representations.measure.items import Items
 from capacitas.training.driver import train_to_rounding
-from capacitas.training.exact.question import Rigour
+from capacitas.training.exact import cascade, gordan
+from capacitas.training.exact.question import Question, Rigour
 from capacitas.training.fit import Outcome
 from capacitas.training.problem import Budget
 from capacitas.trials.trial import Attempt, Job, Point, one_blas_thread
@@ -31,6 +32,8 @@ MOST_ENUMERATED = 10
 _WORTH_THREADS = 2e9
 # A trial may pass over this many rows that it does not use.
 _FEW_ROWS = 5000
+# With more patterns an input than this, a working set of them is quicker than all at once.
+_FEW_PATTERNS = 8
 # Majorities and parities store a labelling just if they store its opposite, by reversing all their units or one.
 _SYMMETRIC = Needs()
 
@@ -102,16 +105,26 @@ class Draws:
         return Attempt(number, outcome.value, errors, steps, time.perf_counter() - started, __version__)
 
     def _linear_trial(self, point: Point, number: int) -> tuple[Outcome, int, int]:
+        """The outcome, errors and steps for one unit, as by `train`, but with at most one copy of the patterns."""
         bias, budget = point.settings.machine.bias, Budget(point.settings.max_steps, None)
         X, y, among = self.draw(point, number, ones=bias)
+        is_whole, is_uneven = X is self.items.blocks[0].values, self._is_uneven(point)
         # No thread waits for Ctrl-C here: the steps are short, and each thread's allocator would keep its own memory.
         with np.errstate(all="ignore"):
-            if self._is_uneven(point):
-                # An entry that is negligible in its row may still decide the verdict.
-                return *linear.verdict(X, y, among, budget, bias=False, rigour=Rigour.ENTRYWISE), budget.steps
-            if X is self.items.blocks[0].values:
-                return *linear.verdict(X, y, among, budget, bias=bias), budget.steps
-            return *linear.verdict_in_place(X, y, budget), budget.steps
+            if is_whole or is_uneven or len(X) > _FEW_PATTERNS * X.shape[1]:
+                # Among uneven patterns, an entry that is negligible in its row may still decide the verdict.
+                rigour = Rigour.ENTRYWISE if is_uneven else Rigour.ROWWISE
+                question = Question(UnitInputs(X, bias and is_whole), y, budget, rigour, among=among)
+                answer, fields = cascade.decide(question), question.fields
+            else:
+                # The view keeps its columns' scales from the first chunk on, before anything has been overwritten.
+                view = UnitInputs(X, bias=False).centred
+                for rows in view.chunks():
+                    X[rows] = view.balanced_rows(rows, y[rows])[0]
+                answer, fields = gordan.alternative(X, budget, rowwise=True), lambda weights: X @ weights
+            errors = 0 if answer.separates else max(int(np.count_nonzero(~(fields(answer.weights) > 0))), 1)
+        failure = Outcome.UNDECIDED if answer.certificate is None else Outcome.IMPOSSIBLE
+        return failure if errors else Outcome.STORED, errors, budget.steps
 
     def _is_uneven(self, point: Point) -> bool:
         return self.items.is_uneven and _kind(point) != Kind.GAUSSIAN_POINTS
