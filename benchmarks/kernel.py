@@ -96,7 +96,7 @@ def measure(weights: int) -> None:
     blocks = np.stack(np.split(tap.coordinates.table(np.float32) * y[:, None].astype(np.float32), 3, axis=1))
     start = tap.coordinates.random_weights().astype(np.float32)
     steps = max(8, 10**8 // X.size)
-    schedule = tap.settings.schedule(np.linspace(0, 0.5, steps))
+    schedule = tap.tuning.schedule(np.linspace(0, 0.5, steps))
 
     def fused(schedule: np.ndarray = schedule) -> np.ndarray:
         tap.reset()

@@ -14,7 +14,7 @@ from capacitas.training.channels import compiled_channel, diagrams
 from capacitas.training.channels.arrays import by_tiles, derivatives
 from capacitas.training.kernels import tap
 from capacitas.training.trainers.tap import Tap
-from capacitas.training.trainers.tap_settings import settings_for
+from capacitas.training.trainers.tuning import tuning_for
 
 
 def log_chance(rule, a, labels, margins, r):
@@ -154,7 +154,7 @@ def test_one_tap_step_against_numpy(machine):
     W, b = restored[:, :22], restored[:, 22] if machine.bias else np.zeros(machine.hidden)
 
     noise, r, shift = 0.7, 0.6, 0 if machine.kind == "parity" else -0.2
-    schedule = trainer.settings.schedule(np.zeros(1))
+    schedule = trainer.tuning.schedule(np.zeros(1))
     schedule[0, [tap.NOISE_LEVEL, tap.FIRMNESS, tap.SHIFT, tap.COMMON_CUT]] = noise, r, shift, 0
     trainer.iterate(schedule)
 
@@ -168,5 +168,5 @@ def test_one_tap_step_against_numpy(machine):
 
 
 def test_the_schedule_gives_its_margin_in_noises():
-    settings = settings_for(cp.Committee(3), 450)
+    settings = tuning_for(cp.Committee(3), 450)
     assert settings.schedule(np.ones(1))[0, tap.SHIFT] == pytest.approx(settings.last_margin)

@@ -1,6 +1,6 @@
 """Evidence that no weights store the patterns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, overload
 
@@ -175,3 +175,7 @@ class GaveUp:
     """Why a built-in trainer stopped short with budget to spare."""
 
     note: str
+
+
+# What a trainer yields.
+Findings = Iterator[Floats | Impossible | GaveUp]

@@ -1,7 +1,9 @@
 """`train`: check the request, run a trainer, and judge its weights by the plain forward pass."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -25,14 +27,13 @@ from capacitas.model.arrays import (
 from capacitas.model.machines import Machine, require_machine
 from capacitas.numerics.types import Floats
 from capacitas.training.best import Best
-from capacitas.training.certificates import GaveUp, Impossible
+from capacitas.training.certificates import Findings, GaveUp, Impossible
 from capacitas.training.exact.contradictions import plain_contradiction
 from capacitas.training.exact.rounding import proves_storage
 from capacitas.training.fewest_errors import descend_briefly, looks_drawn, lower_errors
 from capacitas.training.fit import Fit, Outcome
-from capacitas.training.interrupts import interruptibly
 from capacitas.training.problem import Budget, Problem
-from capacitas.training.registry import TRAINERS, Findings, Trainer, best_trainer, trainer_named
+from capacitas.training.registry import TRAINERS, Trainer, best_trainer, trainer_named
 
 OwnTrainer = Callable[[Problem], ArrayLike | Iterator[ArrayLike]]
 
@@ -202,7 +203,24 @@ def _run(problem: Problem, trainer: str | OwnTrainer | None, explain: bool | Non
 
     # A small linear program compiles nothing and is never long in LAPACK, and a thread would slow it noticeably.
     is_quick = name == "exact" and machine.is_convex and m * n <= 10**6
-    return run() if is_quick else interruptibly(run, problem.budget.cancel)
+    return run() if is_quick else _interruptibly(run, problem.budget)
+
+
+def _interruptibly(run: Callable[[], Fit], budget: Budget) -> Fit:
+    """Wait for a thread, and so answer Ctrl-C even inside LAPACK or the compiler, which do not look for signals."""
+    if threading.current_thread() is not threading.main_thread():
+        return run()
+    pool = ThreadPoolExecutor(1, thread_name_prefix="capacitas")
+    try:
+        future = pool.submit(run)
+        while not wait([future], timeout=0.1).done:
+            pass
+        return future.result()
+    except BaseException:
+        budget.cancel()
+        raise
+    finally:
+        pool.shutdown(wait=False)
 
 
 def takes_sparse(machine: Machine, trainer: object) -> bool:

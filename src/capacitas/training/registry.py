@@ -4,7 +4,7 @@ A trainer is a generator: it yields weights for the driver to judge until its bu
 imported on first use, since the compiled ones need numba and the exact ones SciPy.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -12,12 +12,10 @@ from capacitas.errors import NotApplicableError
 from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import BalancedSum, Product, Quorum, SignRule
-from capacitas.numerics.types import Floats
-from capacitas.training.certificates import GaveUp, Impossible
+from capacitas.training.certificates import Findings
 from capacitas.training.exact.scope import count_weights, no_verdict
 from capacitas.training.problem import Problem
 
-Findings = Iterator[Floats | Impossible | GaveUp]
 Trainer = Callable[[Problem], Findings]
 
 
@@ -34,9 +32,9 @@ _EXACT = Needs(rules=_ANY_RULE, weights=("real", "positive", "binary"), margin=T
 _BASELINE = Needs(rules=(Quorum, Product))
 TRAINERS = {
     "tap": Listing("tap.anneal", Needs(rules=_ANY_RULE, weights=("real", "positive"), margin=True)),
-    "annealed-least-action": Listing("least_action.annealed", _BASELINE),
-    "least-action": Listing("least_action.classic", _BASELINE),
-    "gradient": Listing("gradient.descend", _BASELINE),
+    "annealed-least-action": Listing("baselines.annealed_least_action", _BASELINE),
+    "least-action": Listing("baselines.least_action", _BASELINE),
+    "gradient": Listing("baselines.descend", _BASELINE),
     "exact": Listing("exact.decide", _EXACT, decides=True),
     "tap-and-exact": Listing("exact.decide_beside_tap", _EXACT, decides=True),
     "reinforced": Listing("reinforced.reinforce", Needs(rules=_ANY_RULE, weights=("binary",), margin=True)),

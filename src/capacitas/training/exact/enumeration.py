@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capacitas.numerics.types import Floats
-from capacitas.training.certificates import Enumeration, GaveUp, Impossible
+from capacitas.training.certificates import Enumeration, Findings, GaveUp, Impossible
 from capacitas.training.exact.rounding import field_radii
 from capacitas.training.problem import Problem
-from capacitas.training.registry import Findings
 
 CHOICES_PER_STEP = 2**14
 

@@ -7,10 +7,10 @@ import numpy as np
 from capacitas.model.memory import TooLargeError
 from capacitas.numerics.types import Floats
 from capacitas.patterns.view import UnitInputs, unit_inputs
-from capacitas.training.certificates import SINGULAR_ADVICE, GaveUp, Impossible, from_gordan
+from capacitas.training.certificates import SINGULAR_ADVICE, Findings, GaveUp, Impossible, from_gordan
 from capacitas.training.exact.question import Answer, Question, Rigour
 from capacitas.training.problem import Problem
-from capacitas.training.registry import TRAINERS, Findings
+from capacitas.training.registry import TRAINERS
 
 _PAUSES_BETWEEN_ANNEALS = 30
 _BARELY_SEPARABLE = GaveUp(

@@ -14,10 +14,9 @@ from capacitas.model.activations import activate
 from capacitas.model.rules import BalancedSum
 from capacitas.numerics.types import Floats
 from capacitas.patterns.scaling import unit_rows
-from capacitas.training.certificates import GaveUp
+from capacitas.training.certificates import Findings, GaveUp
 from capacitas.training.coordinates import PrincipalAxes
 from capacitas.training.problem import Problem
-from capacitas.training.registry import Findings
 from capacitas.training.trainers.pacing import anneal_lengths
 
 _STEPS = 6000

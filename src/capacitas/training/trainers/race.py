@@ -6,9 +6,8 @@ Which of the two stores more depends on the activation, the biases and the scale
 import numpy as np
 
 from capacitas.training.best import Best
-from capacitas.training.certificates import GaveUp
+from capacitas.training.certificates import Findings, GaveUp
 from capacitas.training.problem import Problem
-from capacitas.training.registry import Findings
 from capacitas.training.trainers.quasi_newton import descend
 from capacitas.training.trainers.tap import anneal
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from capacitas.model.rules import BalancedSum, Vote
 from capacitas.numerics.types import Floats
+from capacitas.training.certificates import Findings
 from capacitas.training.channels.arrays import Derivatives, derivatives
 from capacitas.training.coordinates import Stacked
 from capacitas.training.problem import Problem
-from capacitas.training.registry import Findings
 from capacitas.training.trainers.pacing import STEPS_BETWEEN_COUNTS, anneal_lengths
 
 _STEPS = 6000

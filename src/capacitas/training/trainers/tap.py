@@ -1,11 +1,14 @@
 """Annealed TAP, the strongest trainer, for any channel and for real or positive weights. A step is one pass."""
 
+import math
+
 import numpy as np
 
 from capacitas.model.machines import Machine
-from capacitas.model.rules import BalancedSum, Product, Vote, sign_patterns
+from capacitas.model.needs import Needs
+from capacitas.model.rules import BalancedSum, Majority, Product, Vote, sign_patterns
 from capacitas.numerics.types import Floats
-from capacitas.training.certificates import GaveUp
+from capacitas.training.certificates import Findings, GaveUp
 from capacitas.training.channels import compiled_channel
 from capacitas.training.channels.arrays import any_sum
 from capacitas.training.channels.sums import Sums
@@ -17,32 +20,41 @@ from capacitas.training.kernels.lanes import LANES
 from capacitas.training.kernels.priors import Prior
 from capacitas.training.kernels.tiles import Singles, aligned_zeros
 from capacitas.training.problem import Problem
-from capacitas.training.registry import Findings
 from capacitas.training.trainers.pacing import STEPS_BETWEEN_COUNTS, anneal_lengths, portions
-from capacitas.training.trainers.patience import LOOKS, Patience, is_fitted
-from capacitas.training.trainers.tap_settings import settings_for
 from capacitas.training.trainers.tiling import anneal_once, restart, tiled
+from capacitas.training.trainers.tuning import tuning_for
+
+# Where the signs of failure that `_Patience` looks for are known to hold.
+_FITTED = Needs(rules=(Majority,), bias=False, full=False)
+_FITTED_HIDDEN, _LEAST_WEIGHTS = (3, 5, 7, 9), 100
+
+_LOOKS = 20
+# Later than this, the scores of anneals that succeed may rise too.
+_LAST_LOOK = 13
+# What a failure counts for: this much, and as much again for each look by which it showed early.
+_DOUBT_PER_LOOK = 0.2
 
 
 def anneal(problem: Problem) -> Findings:
     """Independent anneals until the budget ends, or until more seem hopeless if the run may give up."""
-    tap = Tap(problem)
-    if problem.give_up and is_fitted(problem.machine, len(tap.tiles.weights)):
+    tap, machine = Tap(problem), problem.machine
+    is_fitted = machine.hidden in _FITTED_HIDDEN and len(tap.tiles.weights) >= _LEAST_WEIGHTS
+    if problem.give_up and is_fitted and not _FITTED.unmet(machine):
         yield from _while_hopeful(tap, problem)
         return
-    for length in anneal_lengths(problem.budget, tap.settings.steps):
+    for length in anneal_lengths(problem.budget, tap.tuning.steps):
         tap.reset()
         yield anneal_once(tap.coordinates, tap.tiles, length, tap.run, tap.channel.cost)
 
 
 def _while_hopeful(tap: "Tap", problem: Problem) -> Findings:
-    budget, patience = problem.budget, Patience(problem.machine.hidden, len(tap.tiles.weights))
-    while length := budget.allows(min(patience.length, tap.settings.steps)):
+    budget, patience = problem.budget, _Patience(problem.machine.hidden, len(tap.tiles.weights))
+    while length := budget.allows(min(patience.length, tap.tuning.steps)):
         tap.reset()
         restart(tap.coordinates, tap.tiles)
-        for times in portions(tap.coordinates, length, tap.channel.cost, LOOKS):
+        for times in portions(tap.coordinates, length, tap.channel.cost, _LOOKS):
             budget.spend(tap.run(times))
-            noise = tap.settings.schedule(times[-1:])[0, kernel.NOISE_LEVEL]
+            noise = tap.tuning.schedule(times[-1:])[0, kernel.NOISE_LEVEL]
             squared_scores = float(tap.state.sums[kernel.SQUARES].sum() / noise**2)
             if tap.tiles.fewest_errors[0] == 0 or patience.abandons(times[-1], squared_scores):
                 break
@@ -50,6 +62,34 @@ def _while_hopeful(tap: "Tap", problem: Problem) -> Findings:
         if not patience.tries_again():
             yield GaveUp("The trainer gave up, since its anneals showed little promise. Others may yet succeed.")
             return
+
+
+class _Patience:
+    """Watches a run's anneals, of `length` steps. Small problems get more of them, since theirs differ more.
+
+    The mean squared score falls while an anneal follows a solution, and soars once it has lost it. The sooner that
+    happens, the less likely it is that any anneal stores the patterns. The numbers were fitted on random patterns.
+    """
+
+    def __init__(self, hidden: int, weights: int) -> None:
+        # With more units, the scores of an anneal that will succeed rise less on the way.
+        self._rise = 1 + min(2.2 / hidden, 0.5)
+        self.length = round(max(47 * math.sqrt(weights), 1.5 * weights))
+        self._left = max(1000 / weights, 1.0)
+        self._looks, self._lowest, self._is_lost = 0, math.inf, False
+
+    def abandons(self, time: float, squared_scores: float) -> bool:
+        """Whether the anneal has lost its solution by this time, from 0 to 1."""
+        if self._looks < min(int(time * _LOOKS + 0.1), _LAST_LOOK):
+            self._looks, self._lowest = self._looks + 1, min(self._lowest, squared_scores)
+            self._is_lost = squared_scores > self._rise * self._lowest
+        return self._is_lost
+
+    def tries_again(self) -> bool:
+        """Count an anneal that failed."""
+        self._left -= _DOUBT_PER_LOOK * (_LAST_LOOK + 2 - self._looks if self._is_lost else 1)
+        self._looks, self._lowest, self._is_lost = 0, math.inf, False
+        return self._left > 0
 
 
 class Tap:
@@ -61,7 +101,7 @@ class Tap:
         self.coordinates = coordinates = Whitened(problem) if can_whiten else Preconditioned(problem)
         self.tiles = tiled(coordinates)
         count, weights = len(self.tiles.patterns), len(self.tiles.weights)
-        self.settings = settings_for(
+        self.tuning = tuning_for(
             machine, weights, coordinates.spread if isinstance(coordinates, Preconditioned) else 1.0
         )
         metric = coordinates.metric.astype(np.float32)
@@ -71,7 +111,7 @@ class Tap:
             aligned_zeros(3, K, count * LANES)
         )
         if isinstance(self.channel, Sums):
-            self.channel = self.channel._replace(common_cut=self.settings.noise_cut)
+            self.channel = self.channel._replace(common_cut=self.tuning.noise_cut)
         shapes = (count, K, LANES), (K,), (K,), (K,), (2, K, LANES), (weights,), (ROWS, K, LANES)
         self.state = kernel.State(*(aligned_zeros(*shape) for shape in shapes))
 
@@ -82,14 +122,14 @@ class Tap:
 
     def run(self, times: Floats) -> int:
         """Take a step at each of these times of an anneal, stopping at zero errors. Returns the steps taken."""
-        schedule = self.settings.schedule(times)
+        schedule = self.tuning.schedule(times)
         schedule[:, kernel.RATE] /= self.coordinates.correlation
         if not isinstance(self.channel, Supplied):
             return self.iterate(schedule)
-        for step, settings in enumerate(schedule, start=1):
-            if not self._supply(self.channel, settings, counts=(len(schedule) - step) % STEPS_BETWEEN_COUNTS == 0):
+        for step, row in enumerate(schedule, start=1):
+            if not self._supply(self.channel, row, counts=(len(schedule) - step) % STEPS_BETWEEN_COUNTS == 0):
                 break
-            self.iterate(settings[None])
+            self.iterate(row[None])
             if self.tiles.fewest_errors[0] == 0 or not self.coordinates.problem.budget.allows():
                 return step
         return len(schedule)
@@ -98,7 +138,7 @@ class Tap:
         """Call the kernel."""
         return specialised(kernel.iterate, self.channel)(self.channel, self.prior, self.tiles, self.state, schedule)
 
-    def _supply(self, channel: Supplied, settings: Singles, *, counts: bool) -> bool:
+    def _supply(self, channel: Supplied, row: Singles, *, counts: bool) -> bool:
         """Evaluate the channel at the cavity fields of the next step, unless the weights have overflowed."""
         problem, unit, tiles = self.coordinates.problem, self.coordinates.unit, self.tiles
         K, views, count = problem.machine.hidden, len(problem.views), len(tiles.patterns)
@@ -110,10 +150,10 @@ class Tap:
         lengths = np.sqrt((self.prior.metric * tiles.weights**2).reshape(K, -1).sum(axis=1, keepdims=True))
         scales = np.exp(self.state.log_scales)[:, None] * lengths
         fields /= lengths
-        cavities = fields - settings[kernel.ONSAGER] * terms / scales
+        cavities = fields - row[kernel.ONSAGER] * terms / scales
         if not np.isfinite(cavities).all():
             return False
-        noises, cut = settings[kernel.NOISE_LEVEL] / scales, self.settings.noise_cut
+        noises, cut = row[kernel.NOISE_LEVEL] / scales, self.tuning.noise_cut
         channel.answers[:2, :, : tiles.size] = any_sum(
             problem.machine.channel, problem.labels, unit, cavities, noises, cut
         )

@@ -17,7 +17,7 @@ _BARRIER = 0.2
 
 
 @dataclass(frozen=True)
-class Settings:
+class Tuning:
     """One anneal. A pair is a value at its start and at its end."""
 
     steps: int
@@ -36,7 +36,7 @@ class Settings:
     adapts: bool = False  # whether the rate is in units of 1 / the largest curvature, and not of 1 / patterns
 
     def schedule(self, t: Floats) -> Singles:
-        """The kernel's settings at times t from 0 to 1."""
+        """The kernel's parameters at times t from 0 to 1."""
         first_noise, last_noise = self.noise
         excess = (first_noise - last_noise) * (1 - t) ** self.cooling_power
         rows = np.empty((len(t), kernel.COLUMNS), dtype=np.float32)
@@ -54,7 +54,7 @@ class Settings:
 
 
 # For a margin or an activation.
-_WITH_LENGTHS = Settings(
+_WITH_LENGTHS = Tuning(
     steps=3000,
     noise=(0.8, 0.003),
     cooling_power=2.5,
@@ -69,7 +69,7 @@ _WITH_LENGTHS = Settings(
 )
 
 
-def settings_for(machine: Machine, weights: int, spread: float = 1.0) -> Settings:
+def tuning_for(machine: Machine, weights: int, spread: float = 1.0) -> Tuning:
     """Majorities and parities of real weights have rates of their own. Elsewhere the rate follows the curvature.
 
     `spread` is that of the fields, which decides how linear an activation is.
@@ -98,7 +98,7 @@ def _linear_share(activation: Activation, spread: float) -> float:
     return float((chances @ rises) ** 2 / (chances @ rises**2 * chances.sum()))
 
 
-def _for_shared_inputs(K: int, n: float, linear_share: float) -> Settings:
+def _for_shared_inputs(K: int, n: float, linear_share: float) -> Tuning:
     """For K units with an activation, which all see the same n inputs.
 
     Their linear parts add up to one perceptron, so the move of all units together has about K · share / (1 − share)
@@ -121,7 +121,7 @@ def _for_shared_inputs(K: int, n: float, linear_share: float) -> Settings:
     )
 
 
-def _by_width(machine: Machine, weights: int) -> Settings:
+def _by_width(machine: Machine, weights: int) -> Tuning:
     """Smooth functions of the width and the number of weights."""
     K = machine.hidden
     steps = round(min(7000, 300 + 2200 * (K / 3) ** 0.7 * math.sqrt(weights / 450)))
@@ -130,7 +130,7 @@ def _by_width(machine: Machine, weights: int) -> Settings:
     reach = max(1, K * (1 - 1.2 / math.sqrt(K) * machine.can_tie))
     if isinstance(machine.channel.rule, Product):
         reach *= 1 + math.log(K) / 2
-        return Settings(
+        return Tuning(
             steps=steps,
             noise=(1.25, 0.0036 / K),
             cooling_power=3.3,
@@ -147,7 +147,7 @@ def _by_width(machine: Machine, weights: int) -> Settings:
         is_refitted = K == 3 and isinstance(machine.channel.rule, Majority) and machine.weights == "real"
         large = is_refitted * min(max((weights / K - 60) / 90, 0), 1)
         reach *= 1 - 0.18 * large
-        return Settings(
+        return Tuning(
             steps=round(1.5 * (1 + large) * steps),
             noise=(0.5 + (3 + 0.3 * large) / K, (0.0084 - 0.0009 * large) / K),
             cooling_power=2.15 + 0.3 * large,
@@ -161,7 +161,7 @@ def _by_width(machine: Machine, weights: int) -> Settings:
             scale_gain=(0.1 - 0.015 * large) / K,
             common_cut=1 - (1.7 + 0.07 * large) / K,
         )
-    return Settings(
+    return Tuning(
         steps=steps,
         noise=(0.6 + 0.45 / K, 0.004 * (3 / K) ** 0.8),
         cooling_power=2.9 - 1.8 / (K + 0.2),
