@@ -13,7 +13,7 @@ from capacitas.model.needs import Needs
 from capacitas.model.patterns import FAIR, Coding
 from capacitas.model.rules import SignRule
 from capacitas.model.weight_sets import WEIGHT_SETS
-from capacitas.theory.channels import log_chances
+from capacitas.theory.channels import channel_of
 from capacitas.theory.registry import METHODS
 
 # New and better ceilings stay out of these lists.
@@ -67,7 +67,7 @@ def _nats_per_pattern(machine: Machine, coding: Coding) -> float:
     shares = {1: coding.labels, -1: 1 - coding.labels}
     nats = math.log(2)
     if not _WITH_CHANCES.unmet(machine):
-        nats = -sum(share * log_chances(machine, label)[0] for label, share in shares.items())
+        nats = -sum(share * channel_of(machine).log_chances(label)[0] for label, share in shares.items())
     if machine.bias or coding.patterns != 0.5:
         # A bias, or the patterns' mean, lets the units lean to the commoner label.
         nats *= entr(list(shares.values())).sum() / math.log(2)

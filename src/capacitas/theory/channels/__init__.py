@@ -33,8 +33,3 @@ def channel_of(machine: Machine) -> SignChannel:
 def count_channel(machine: Machine) -> CountChannel:
     """The same, for a method whose `Needs` admit only votes in one layer and products."""
     return cast(CountChannel, channel_of(machine))
-
-
-def log_chances(machine: Machine, label: int = 1) -> tuple[float, float]:
-    """ln P(right) and ln P(wrong), for independent standard normal fields."""
-    return channel_of(machine).log_chances(label)

@@ -6,7 +6,6 @@ Its averages are taken in float64, at a cost that does not depend on K, and in b
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import betaincc, erf, erfc, gammainc
@@ -20,35 +19,19 @@ from capacitas.numerics.types import Floats
 _ROOT_TWO = math.sqrt(2)
 
 
-@dataclass(frozen=True)
 class OrderStatisticLaw(ABC):
     """The law of z, told through t, the longest move that any field makes.
 
     With e = erf(t/√2), the density of t > 0 is `factor` · φ(t) (1 + e)^a (1 − e)^b. Given t, z is t² plus
     min(g, 0)² for each of a other fields, which are standard normal above −t. The remaining mass is z = 0.
+
+    The b others never move. By t = `reach` the density has fallen by at least e^−50, and `inverse_scale` is roughly
+    1 / (typical z).
     """
 
-    hidden: int
-
-    @property
-    @abstractmethod
-    def a(self) -> int:
-        """The fields that may move with the one at t."""
-
-    @property
-    def b(self) -> int:
-        """The fields that never move."""
-        return self.hidden - 1 - self.a
-
-    @property
-    @abstractmethod
-    def reach(self) -> float:
-        """The t at which the density has fallen by at least e^−50."""
-
-    @property
-    @abstractmethod
-    def inverse_scale(self) -> float:
-        """Roughly 1 / (typical z)."""
+    def __init__(self, hidden: int, a: int, reach: float, inverse_scale: float) -> None:
+        self.hidden, self.a, self.b = hidden, a, hidden - 1 - a
+        self.reach, self.inverse_scale = reach, inverse_scale
 
     @abstractmethod
     def factor(self) -> Ball:
@@ -106,10 +89,8 @@ class OrderStatisticLaw(ABC):
     def _log_shape(self, t: Floats) -> Floats:
         """ln[e^{−t²/2} (1 + e)^a (1 − e)^b], with (1 − e²) paired off because its two logarithms cancel."""
         e = erf(t / _ROOT_TWO)
-        is_small, small_e = e < 0.5, np.minimum(e, 0.5)
-        log_plus = np.log1p(e)
-        log_minus = np.where(is_small, np.log1p(-small_e), np.log(erfc(t / _ROOT_TWO)))
-        log_pair = np.where(is_small, np.log1p(-(small_e**2)), log_plus + log_minus)
+        log_plus, log_minus = np.log1p(e), _log_outside(t)
+        log_pair = np.where(e < 0.5, np.log1p(-(np.minimum(e, 0.5) ** 2)), log_plus + log_minus)
         pairs = min(self.a, self.b)
         return -(t**2) / 2 + pairs * log_pair + (self.a - pairs) * log_plus + (self.b - pairs) * log_minus
 
@@ -130,17 +111,8 @@ class OrderStatisticLaw(ABC):
 class MajorityLaw(OrderStatisticLaw):
     """The largest fields, a majority of them, rise to 0."""
 
-    @property
-    def a(self) -> int:
-        return self.hidden // 2
-
-    @property
-    def reach(self) -> float:
-        return 10 / math.sqrt(self.b + 1)
-
-    @property
-    def inverse_scale(self) -> float:
-        return math.sqrt(self.hidden)
+    def __init__(self, hidden: int) -> None:
+        super().__init__(hidden, hidden // 2, 10 / math.sqrt(hidden - hidden // 2), math.sqrt(hidden))
 
     def factor(self) -> Ball:
         return self.hidden * balls.fair_binomial(self.hidden - 1, self.a)
@@ -169,17 +141,8 @@ class MajorityLaw(OrderStatisticLaw):
 class ParityLaw(OrderStatisticLaw):
     """Half the time the product is wrong, and the smallest field crosses 0."""
 
-    @property
-    def a(self) -> int:
-        return 0
-
-    @property
-    def reach(self) -> float:
-        return min(10, 70 / self.hidden)
-
-    @property
-    def inverse_scale(self) -> float:
-        return self.hidden**2
+    def __init__(self, hidden: int) -> None:
+        super().__init__(hidden, 0, min(10, 70 / hidden), hidden**2)
 
     def factor(self) -> Ball:
         return Ball(self.hidden)
