@@ -9,7 +9,7 @@ import typer
 import capacitas as cp
 import capacitas.sklearn
 from capacitas.cli.main import app
-from capacitas.result import Result
+from capacitas.result import Plottable, Result
 
 DOCS = Path(__file__).parents[1] / "docs"
 _GENERATED = "<!-- python scripts/reference.py writes this page. Edit that script or the {}, and run it. -->"
@@ -88,8 +88,11 @@ def topic_pages():
     for topic, names in TOPICS.items():
         entries = [_entry(f"capacitas.{name}", public[name]) for name in names.split()]
         pages[re.sub(r"\W+", "-", topic.lower())] = _titled(topic, entries)
-    shared = [f".. automethod:: capacitas.result.Result.{it.__name__}" for it in documented_methods(Result)]
-    return pages | {"results": _titled("Methods of every result", shared)}
+    shared = [
+        f".. automethod:: capacitas.result.{it.__qualname__}"
+        for it in (*documented_methods(Result), *documented_methods(Plottable))
+    ]
+    return pages | {"results": _titled("Methods that results share", shared)}
 
 
 def commands():

@@ -8,17 +8,24 @@ import pickle
 import re
 import shutil
 import subprocess
-from dataclasses import replace
+from dataclasses import make_dataclass, replace
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from matplotlib import pyplot
 
 import capacitas as cp
 from capacitas import references
+from capacitas.report import report_of
 from capacitas.report.bibtex import bibtex_of
+from capacitas.report.latex import latex_of
 from capacitas.report.table import Table
+from capacitas.text import as_limit, with_interval
 
 SOURCES = [it for it in vars(references).values() if isinstance(it, references.Reference)]
 
@@ -59,6 +66,52 @@ def test_a_surveys_frame_is_the_commands_csv(results, run):
             (it["method"], float(it["per_weight"])) for it in rows
         ]
     assert dict(survey)["gardner"].per_weight == 2
+
+
+def test_a_csv_without_rows_has_the_same_header(run):
+    for line, full, empty in (
+        ("theory tree-committee --hidden 3 --method", "rdt", "gardner"),
+        ("curve perceptron --load", "1", "3"),
+        ("probability tree-committee --hidden 3 --inputs 9 --patterns 9 --method", "counting", "cover"),
+    ):
+        header, _ = run(f"{line} {full} --format csv").out.splitlines()
+        assert run(f"{line} {empty} --format csv").out.splitlines() == [header]
+
+
+def test_a_new_field_reaches_json_and_the_frame_by_itself(results):
+    wider = make_dataclass("Wider", [("spread", cp.Quantity | None, None)], bases=(cp.Measurement,), frozen=True)
+    found = wider(**vars(results["measurement"]), spread=cp.Quantity(2, 1, math.inf))
+    (record,) = json.loads(report_of({"file": found}).written("json"))["results"]
+    assert record["spread"] == {"value": 2, "low": 1, "high": None}
+    columns = ["spread", "spread_low", "spread_high"]
+    assert found.to_frame().loc[0, columns].tolist() == [2, 1, math.inf]
+    assert replace(found, spread=None).to_frame()[columns].isna().all(axis=None)
+
+
+@given(st.lists(st.floats(1e-9, 1e9), min_size=3, max_size=3, unique=True))
+@example([0.1, 0.2, 0.3])
+def test_a_printed_interval_is_the_narrowest_that_holds_the_true_one(numbers):
+    low, value, high = sorted(numbers)
+    lower, upper = map(Decimal, with_interval(cp.Quantity(value, low, high))[1].split(" to "))
+    unit = Decimal(10) ** upper.as_tuple().exponent
+    assert lower <= Decimal(str(low)) < lower + unit
+    assert upper - unit < Decimal(str(high)) <= upper
+
+
+def test_a_mere_limit_is_rounded_outwards():
+    assert (as_limit((2 / 3, 2 / 3, math.inf)), as_limit((1 / 3, 0, 1 / 3))) == ("over 0.666666", "under 0.333334")
+    assert with_interval((2, 1.999, math.inf)) == ("2.00", "1.99 or more")
+
+
+def test_whatever_has_a_figure_plots_itself(results):
+    drawn = {name: it.plot() for name, it in results.items() if hasattr(it, "plot")}
+    assert set(results) - set(drawn) == {"dual", "fit", "recheck"}
+    assert drawn["probability"].axes[0].lines[0].get_xydata().tolist() == [[2, 0.5]]
+    assert drawn["measurement"].axes[0].get_ylabel() == cp.plot_measurement(results["measurement"]).get_ylabel()
+    pyplot.close("all")
+    with pytest.raises(cp.BadInputError, match="nothing to plot"):
+        cp.survey(cp.Committee(3), methods=["gardner"]).plot()
+    assert pyplot.get_fignums() == []
 
 
 def test_a_datasets_frame_has_its_patterns(tmp_path):
@@ -157,8 +210,8 @@ def test_tables_fit_an_article_and_their_citations_resolve(run, results):
     cited = {key for table in tables for keys in re.findall(r"\\cite\{(.*?)\}", table) for key in keys.split(",")}
     offered = "".join(run(f"{line} --format bibtex").out for line in lines)
     assert set() < cited <= set(re.findall(r"@\w+\{(.*),", offered))
-    tables += [table.latex() for found in results.values() for table in cp.report.tables_of(found)]
-    tables.append(Table("Wide", ["W" * 30, *"abcdefghijkl"], [[["m_" * 50, *["-0.123456±0.000001"] * 12]]]).latex())
+    tables += [latex_of(table) for found in results.values() for table in report_of(found).tables]
+    tables.append(latex_of(Table("Wide", ["W" * 30, *"abcdefghijkl"], [[["m_" * 50, *["-0.123456±0.000001"] * 12]]])))
     Path("all.bib").write_text(bibtex_of({"references": SOURCES}), encoding="utf-8")
     ending = r"\nocite{*}\bibliographystyle{plain}\raggedright\bibliography{all}\end{document}"
     source = "\n".join([r"\documentclass{article}\usepackage{booktabs}\begin{document}", *tables, ending])

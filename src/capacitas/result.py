@@ -4,6 +4,7 @@ from dataclasses import make_dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from pandas import DataFrame
 
 
@@ -16,27 +17,20 @@ class Result:
         cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
 
     def __repr__(self) -> str:
-        from capacitas.report import repr_of
+        from capacitas.report.records import repr_of
 
         return repr_of(self)
 
     def __str__(self) -> str:
-        return self._text()
+        return self._report().written("table")
 
     def _repr_html_(self) -> str:
-        from capacitas.report import tables_of
+        return "".join(table.html() for table in self._report().tables)
 
-        return "".join(table.html() for table in tables_of(self))
+    def _report(self, **options: bool) -> Any:
+        from capacitas.report import report_of
 
-    def _text(self, **options: bool) -> str:
-        from capacitas.report import tables_of
-
-        return "\n\n".join(table.text() for table in tables_of(self, **options))
-
-    def _first_note(self) -> str:
-        from capacitas.report import tables_of
-
-        return tables_of(self)[0].footnotes[0]
+        return report_of(self, **options)
 
     def to_frame(self) -> "DataFrame":
         """The result as a table of unrounded numbers.
@@ -52,9 +46,10 @@ class Result:
         >>> cp.survey(cp.Committee(3), methods=["counting", "rdt"]).to_frame().per_weight.round(3).tolist()
         [5.421, 4.025]
         """
-        from capacitas.report import frame_of
+        from pandas import DataFrame
 
-        return frame_of(self)
+        report = self._report()
+        return DataFrame(report.records, columns=report.columns)
 
     def _rows_for_pandas(self, dtype: object = None, copy: object = None) -> Any:
         """The `__array__` of a result that is a mapping, of which `pandas.DataFrame` would otherwise take the keys."""
@@ -79,6 +74,37 @@ class Result:
         >>> "@article{Cover1965," in cp.capacity(cp.Perceptron()).bibtex()
         True
         """
-        from capacitas.report import bibtex_of
+        from capacitas.report.bibtex import bibtex_of
 
         return bibtex_of(self)
+
+
+class Plottable(Result):
+    """A result that has a figure."""
+
+    def plot(self) -> "Figure":
+        """Draw the figure that the command's `--plot` draws.
+
+        A `Bracket`, `Capacity`, `Survey`, `Probability`, `Curve`, `Spectrum`, `PhaseDiagram`, `Sweep`, `Measurement`,
+        `Geometry` or `Geometries` has one. To draw several results together, or on your own axes, call a function
+        such as `cp.plot_capacity`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new pyplot figure, which you can restyle, or save with `figure.savefig(path)`.
+
+        Raises
+        ------
+        BadInputError
+            If the result has no number to draw.
+
+        Examples
+        --------
+        >>> import capacitas as cp
+        >>> cp.capacity(cp.Perceptron()).plot().axes[0].get_ylabel()
+        'patterns per weight'
+        """
+        from capacitas.report.plots.figure import new_plot
+
+        return new_plot(self)

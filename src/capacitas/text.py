@@ -1,7 +1,8 @@
 """Numbers, lists and users' text, as they stand in a sentence or a cell."""
 
-from collections.abc import Sequence
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+import math
+from collections.abc import Iterable, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal, localcontext
 from fractions import Fraction
 
 _SIGNIFICANT_DIGITS = 6
@@ -20,11 +21,18 @@ def abridged(items: Sequence[object], most: int = 10) -> str:
     return ", ".join(map(str, items[:most])) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def rounded(value: float | Fraction, *, up: bool = False, down: bool = False) -> str:
-    """`value` to six significant digits; with `up`, never less than `value`, and with `down`, never more."""
+def rounded(value: float | Fraction, *, up: bool = False, down: bool = False, places: int | None = None) -> str:
+    """`value` to six significant digits, or to so many decimal `places`. `up` never lowers it, nor `down` raises it.
+
+    With `places`, a float counts as the shortest decimal that gives it, so that 0.1 stays 0.1.
+    """
+    if not math.isfinite(value):
+        return str(value)
     rounding = ROUND_CEILING if up else ROUND_FLOOR if down else ROUND_HALF_EVEN
-    context = Context(prec=_SIGNIFICANT_DIGITS, rounding=rounding)
-    return f"{context.divide(*value.as_integer_ratio()):g}"
+    with localcontext(Context(prec=_SIGNIFICANT_DIGITS, rounding=rounding)) as context:
+        if places is None:
+            return f"{context.divide(*value.as_integer_ratio()):g}"
+        return f"{Decimal(repr(float(value))):.{places}f}"
 
 
 def with_error(value: float, error: float) -> str:
@@ -37,3 +45,24 @@ def with_error(value: float, error: float) -> str:
     )
     style = "f" if abs(bar.adjusted()) < 9 else "e"
     return f"{number:{style}}±{bar:{style}}"
+
+
+def with_interval(number: Iterable[float], places: int | None = None) -> tuple[str, str]:
+    """A value, and its interval rounded outwards. By default they have more decimals if they are small or close."""
+    value, low, high = number
+    if low == high:
+        return rounded(value, places=places), ""
+    if high == math.inf:
+        places = max(2 - math.floor(math.log10(value)), 0) if 0 < value < math.inf else 0
+        return rounded(value, places=places), f"{rounded(low, down=True, places=places) if low else 0} or more"
+    if places is None:
+        places = max(3 if high - low > 0.005 else 5, 2 - math.floor(math.log10(high)))
+    ends = rounded(low, down=True, places=places), rounded(high, up=True, places=places)
+    return rounded(value, places=places), " to ".join(ends)
+
+
+def as_limit(number: Iterable[float]) -> str:
+    """A value that is only known to be one end of its interval, as in "over 3", rounded outwards."""
+    value, _, high = number
+    is_floor = high == math.inf
+    return f"{'over' if is_floor else 'under'} {rounded(Fraction(str(value)), down=is_floor, up=not is_floor)}"

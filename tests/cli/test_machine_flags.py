@@ -14,7 +14,7 @@ from capacitas.cli import geometry, probability, reproduce
 from capacitas.cli.machines import MachineFlags, parse_widths
 from capacitas.papers.driver import PAPERS
 from capacitas.report.formats import csv_lines
-from capacitas.report.records import machine_record
+from capacitas.report.records import record_of
 from capacitas.representations.geometry.cone import LABELLINGS
 from capacitas.theory.finite.probability import FORMULAS
 from capacitas.theory.registry import METHODS
@@ -74,7 +74,7 @@ def test_a_rule_stays_text(run):
 
 def test_long_rules_that_differ_in_one_bit_look_different():
     machines = [cp.BooleanMachine(7, "0" * place + "1" * (128 - place)) for place in (60, 61)]
-    assert len({it.described for it in machines}) == len({machine_record(it)["rule"] for it in machines}) == 2
+    assert len({it.described for it in machines}) == len({record_of(machine=it)["rule"] for it in machines}) == 2
 
 
 @given(st.lists(st.text('a0 ,";é'), min_size=2))

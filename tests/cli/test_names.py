@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from samples import gaussian
 
 import capacitas as cp
+from capacitas.report.latex import latex_of
 from capacitas.report.table import Table
 
 IN_LATEX = {
@@ -51,7 +52,7 @@ def drawn(plot, results):
 
 
 def test_names_in_latex_are_legible_and_distinct():
-    lines = Table("", ["data"], [[[name] for name in IN_LATEX]]).latex().splitlines()
+    lines = latex_of(Table("", ["data"], [[[name] for name in IN_LATEX]])).splitlines()
     first = lines.index(r"\midrule") + 1
     assert lines[first : first + len(IN_LATEX)] == [cell + r" \\" for cell in IN_LATEX.values()]
     assert "% Ma (2) stands for 马" in lines
@@ -63,7 +64,7 @@ def test_pdflatex_sets_every_character(tmp_path):
         pytest.skip("needs booktabs")
     starts = [*range(0, 0x700, 32), *range(0x1E00, 0x2C00, 32), 0x4E00, 0xFF00, 0x1D400, 0x1F600]
     rows = [["".join(map(chr, range(it, it + 32)))] for it in starts] + [[name] for name in IN_LATEX]
-    table = Table("数据", ["名"], [rows], ["класс\n\\x"], warning="Incomplete").latex()
+    table = latex_of(Table("数据", ["名"], [rows], ["класс\n\\x"], warning="Incomplete"))
     source = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{table}" + "\n\\end{document}"
     (tmp_path / "t.tex").write_text(source, encoding="utf-8")
     command = ["pdflatex", "-draftmode", "-interaction=nonstopmode", "t.tex"]

@@ -9,6 +9,7 @@ from capacitas import BadInputError
 from capacitas.cli.output import Printer
 from capacitas.data.read import read_patterns
 from capacitas.report.formats import Report
+from capacitas.report.latex import latex_of
 from capacitas.report.table import Table
 
 
@@ -60,7 +61,7 @@ def test_the_summary_is_short_and_the_record_is_whole(labelled):
 def test_users_text_stays_text(labelled, capsys):
     assert "\x1b" not in str(labelled(["\x1b[2J", "b"]))
     cells = ["=1+1", " @SUM(A1)", "-2+3", "-2.5e-3", -3, "a\x1b[2J\rb"]
-    Printer("csv").print(Report([], [{"+x": cell} for cell in cells], ["+x"], {}))
+    Printer("csv").print(Report([], [{"+x": cell} for cell in cells]))
     assert capsys.readouterr().out.splitlines() == [
         "'+x",
         "'=1+1",
@@ -71,11 +72,11 @@ def test_users_text_stays_text(labelled, capsys):
         r"a\x1b[2J b",
     ]
     table = Table("a\n\\input{b}", ["[x]"], [[["*y\x1b"], ["5%\n\n"]]], ["c\r\\end"])
-    assert [line for line in table.latex().splitlines() if not line.startswith("%")][4:8] == [
+    assert [line for line in latex_of(table).splitlines() if not line.startswith("%")][4:8] == [
         r"{}[x] \\",
         r"\midrule",
         r"{}*y\textbackslash{}x1b \\",
         r"5\%   \\",
     ]
-    assert not any(command in table.latex() for command in ("\\input", "\\end\\par", "\r"))
+    assert not any(command in latex_of(table) for command in ("\\input", "\\end\\par", "\r"))
     assert "\x1b" not in table.text() + table.markdown() + table.html()

@@ -266,7 +266,7 @@ def test_costly_trials_go_on_until_the_interval_has_both_limits(monkeypatch):
 def test_whole_sizes_are_interpolated():
     found = crossing(Sizes(9, 4, 1, 4), {Size(5, 4): Tally(80_000, 20_000), Size(6, 4): Tally(40_000, 60_000)})
     assert found.interpolated
-    assert found.load == pytest.approx([5.75 / 4] * 3, abs=0.005)
+    assert list(found.load) == pytest.approx([5.75 / 4] * 3, abs=0.005)
 
 
 def test_every_form_of_the_same_data_gives_one_result(tmp_path):

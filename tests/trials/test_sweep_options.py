@@ -67,7 +67,7 @@ def test_a_machine_without_theory_is_swept_and_drawn(run):
     line = "sweep tree-committee --hidden 4 --activation tanh --inputs 16,24 --instances 4 --max-steps 99 --workers 1"
     document = json.loads(run(line + " --store s.db --format json --plot p.svg").out)
     bracket = document["bracket"]
-    assert (document["theory"], bracket["predicted"], bracket["ceiling"]) == ([], None, None)
+    assert (bracket["predicted"], bracket["ceiling"]) == (None, None)
     assert (bracket["reached"]["standing"], document["activation"]) == ("lower-estimate", "tanh")
     assert Path("p.svg").stat().st_size > 0
     table = run(line + " --store s.db").out
@@ -84,12 +84,11 @@ def test_a_prediction_that_fails_does_not_lose_the_trials(monkeypatch):
     assert "no saddle point" in found.notes[0]
 
 
-def test_the_options_follow_the_first_releases_columns(run):
+def test_the_options_reach_every_row(run):
     line = "sweep perceptron --weights binary --margin -0.25 --inputs 7 --load 1,2 --instances 2 --workers 1"
     for out in (run(line + " --store s.db --format csv").out, run("export s.db").out):
-        header, *rows = csv.reader(io.StringIO(out))
-        assert header[-8:-5] == ["activation", "margin", "weight_type"]
-        assert {tuple(row[-8:-5]) for row in rows} == {("sign", "-0.25", "binary")}
+        rows = csv.DictReader(io.StringIO(out))
+        assert {(it["activation"], it["margin"], it["weight_type"]) for it in rows} == {("sign", "-0.25", "binary")}
 
 
 def test_a_store_of_format_2_opens_whole_and_resumes(tmp_path, monkeypatch):

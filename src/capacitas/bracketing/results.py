@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from capacitas.model.machines import Machine
-from capacitas.result import Result
+from capacitas.result import Plottable
+from capacitas.text import with_interval
 from capacitas.theory.method import Standing
-from capacitas.theory.results import Capacity
+from capacitas.theory.registry import method_named
+from capacitas.theory.results import Capacity, printed_value
 from capacitas.trials.sweep.results import Threshold
 
 SIDES = ("floor", "reached", "predicted", "ceiling")
 
 
 @dataclass(frozen=True)
-class Bracket(Result):
+class Bracket(Plottable):
     """The capacity of one machine from below and from above, which `cp.bracket` returns.
 
     Each of the four sides is None, or has a `per_weight`, a `method` and a `standing`. An exact capacity is the
@@ -53,6 +55,7 @@ class Bracket(Result):
     predicted: Capacity | None
     ceiling: Capacity | None
     missing: Mapping[str, str] = field(default_factory=dict, hash=False, repr=False)
+    _derived = ("sentence",)
 
     def __repr__(self) -> str:
         sides = (f"{name}={it.per_weight:.4g}" if (it := getattr(self, name)) else f"{name}=None" for name in SIDES)
@@ -65,5 +68,37 @@ class Bracket(Result):
 
     @property
     def sentence(self) -> str:
-        """The whole result, in one sentence for a paper."""
-        return self._first_note()
+        """The whole result, in one sentence for a paper, with what kind of statement each number is."""
+        subject, unit = f"the {self.machine.described}", "random patterns per weight"
+        if self.exact:
+            clauses = [f"{subject} has a capacity of exactly {printed_value(self.exact)} {unit}"]
+        else:
+            limits = {"at least": self.floor, "at most": self.ceiling}
+            proved = " and ".join(f"{words} {_limit(it)}" for words, it in limits.items() if it)
+            clauses = [f"{subject} provably stores {proved} {unit}" if proved else f"no bound is proved for {subject}"]
+            if self.predicted:
+                about = "about " if self.predicted.approximate else ""
+                value = f"{about}{printed_value(self.predicted)}{'' if proved else f' {unit}'}"
+                clauses.append(f"{_source(self.predicted)} predicts {value}")
+        if self.reached:
+            load, interval = with_interval(self.reached._quantity)
+            clauses.append(
+                f"with {self._weights} weights, training stored half of all instances at a load of {load} "
+                f"(95% interval {interval})"
+            )
+        return f"For Gaussian patterns and many inputs, {'; '.join(clauses)}."
+
+    @property
+    def _weights(self) -> int:
+        """Those of the network that was trained."""
+        return self.reached.inputs * self.machine.weights_per_input if self.reached else 0
+
+
+def _source(prediction: Capacity) -> str:
+    return f"the replica method ({method_named(prediction.method).title})"
+
+
+def _limit(bound: Capacity) -> str:
+    return (
+        f"{printed_value(bound)} (a bound evaluated by sampling)" if bound.method == "descent" else printed_value(bound)
+    )

@@ -1,7 +1,7 @@
 """What `read_patterns` returns."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from capacitas.data.labels import class_key
 from capacitas.errors import BadInputError
 from capacitas.result import Result
 from capacitas.text import abridged, printable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Label = str | int | float | bool
 
@@ -202,6 +205,16 @@ class Dataset(Result):
             "dropped": list(self.dropped),
             "notes": list(self.notes),
         }
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each pattern, under its number in the file, with its label and its group last."""
+        from pandas import DataFrame
+
+        table = DataFrame(self.patterns, index=self.rows, columns=list(self.columns) or None)
+        for name, values in (("label", self.labels), ("group", self.groups)):
+            if values is not None:
+                table.insert(table.shape[1], name, values, allow_duplicates=True)
+        return table
 
     def _columns(self) -> str:
         names = self.columns

@@ -77,7 +77,7 @@ def transitions(found: Findings, thorough: bool) -> None:
     found.claim("The transition lies under the bound, K = 3", "4.025", computed, highest < _value(3, "rdt"), "below it")
     found.figures["perceptron"] = "One unit: every instance is decided, and Cover's curve is exact.", single
     found.figures["tree-transition"] = (
-        "Three units: what training reaches lies under the prediction and the ceilings.",
+        "Three units: what training reaches lies under the prediction and the lowest ceiling.",
         tree,
     )
 

@@ -1,16 +1,16 @@
-"""The results of `capacity` and `survey`."""
+"""The results of `capacity`, `survey` and `methods`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from capacitas.model.machines import Machine
 from capacitas.model.machines.relatives import normal_form
 from capacitas.report.formats import Report
-from capacitas.report.records import CODING, OPTIONS, RULE, machine_record, record_of
-from capacitas.report.selection import agreeing, shown
+from capacitas.report.records import record_of, row_of
+from capacitas.report.selection import agreeing, drawn, shown
 from capacitas.report.spelling import Cited
 from capacitas.report.table import Table
 from capacitas.report.words import ABOVE_CEILING, BELOW_FLOOR, flagged, subject_of
+from capacitas.theory.catalogue import Methods
 from capacitas.theory.method import Caveat, Standing
 from capacitas.theory.registry import method_named
 from capacitas.theory.results import Capacity, Skipped, Survey, printed_value
@@ -24,55 +24,44 @@ _MEANINGS = {
 }
 _TIGHTEST_MARKS = {True: "yes", False: "", None: "unknown"}
 _MOST_REPEATS = 3
-_FIRST = ("machine", "hidden", "method", "standing", "per_weight", "per_input", "error", "tightest")
-_LAST = (
-    *("enclosed_at", "parameters", "notes", "references", "above_ceiling", "approximate"),
-    *("bias", *OPTIONS, *CODING, *RULE, "below_floor", "inherited_from"),
-)
 
 
-def tables(found: Capacity | Survey, *, explain: bool = False) -> list[Table]:
-    """The tables of one machine. A single result comes with all its notes."""
-    explain = explain or isinstance(found, Capacity)
-    return _tables([_as_survey(found)], explain, "print(survey.explain())")
-
-
-def _as_survey(found: Capacity | Survey) -> Survey:
-    return found if isinstance(found, Survey) else Survey(found.machine, (found,), _shows_all=True)
-
-
-def report(*found: Capacity | Survey, explain: bool = False) -> Report:
-    """The report for one kind of machine at several widths."""
-    surveys = list(map(_as_survey, found))
-    records = [capacity_record(it, survey.is_tightest(it)) for survey in surveys for it in survey.results]
+def report(found: Capacity | Survey | list[Survey], *, explain: bool = False) -> Report:
+    """The report for one kind of machine at one width or several. A single result comes with all its notes."""
+    if isinstance(found, Capacity):
+        return report(Survey(found.machine, (found,)), explain=True)
+    surveys, how = (found, "--explain") if isinstance(found, list) else ([found], "print(survey.explain())")
+    marked = [(it, survey.is_tightest(it)) for survey in surveys for it in survey.results]
     skipped = [entry for survey in surveys for entry in survey.skipped]
-    document = {"results": records, "skipped": list(map(skipped_record, skipped))}
-    columns = (*_FIRST, "enclosure_low", "enclosure_high", *_LAST)
-    plotted = [replace(it, _shows_all=True) for it in surveys] if explain else surveys
-    shown = _tables(surveys, explain, "--explain")
-    return Report(shown, records, columns, document, skipped_footnotes(skipped), plotted)
+    return Report(
+        _tables(surveys, explain, how),
+        [row_of(it, tightest=mark) for it, mark in marked],
+        record_of(results=[record_of(it, tightest=mark) for it, mark in marked], skipped=skipped),
+        skipped_footnotes(skipped),
+        row_of(Capacity, machine=surveys[0].machine, tightest=None),
+        drawn(surveys, explain=explain),
+    )
 
 
-def capacity_record(result: Capacity, is_tightest: bool | None) -> dict[str, object]:
-    """A result for JSON and CSV."""
-    source = result.inherited_from and result.inherited_from.described
-    return record_of((*_FIRST, "enclosure", *_LAST), result, tightest=is_tightest, inherited_from=source)
-
-
-def skipped_record(entry: Skipped) -> dict[str, object]:
-    """A method that gave no number, for JSON."""
-    return record_of(("machine", "hidden", "method", "reason", "slow", "bias", *OPTIONS, *RULE), entry)
+def methods_report(found: Methods) -> Report:
+    """A row for each method, and below them what each needs."""
+    needing: dict[str, list[str]] = {}
+    for it in found.values():
+        needing.setdefault(it.needs, []).append(it.id)
+    notes = [f"{', '.join(ids)}: for {needs}." for needs, ids in needing.items()]
+    notes.append("A method may decline some of those machines too; cp.survey(machine).explain() says why.")
+    rows = [[it.id, it.standing, it.summary] for it in found.values()]
+    table = Table("Methods", ("id", "standing", "summary"), [rows], notes)
+    return Report([table], list(map(row_of, found.values())))
 
 
 def _tables(surveys: Sequence[Survey], explain: bool, how_to_explain: str) -> list[Table]:
     """The table for one kind of machine at several widths, and a second one for any enclosures."""
-    if explain:
-        surveys = [replace(it, _shows_all=True) for it in surveys]
-    machine, groups = surveys[0].machine, list(map(shown, surveys))
+    machine, groups = surveys[0].machine, [shown(it, explain=explain) for it in surveys]
     results = [result for group in groups for result in group]
     coding = (results or surveys)[0]._coding
     is_comparison = any(len(survey) > 1 and survey.tightest for survey in surveys)
-    if not surveys[0]._shows_all:
+    if not (explain or surveys[0]._are_named):
         is_comparison = any(sum(it.standing.is_ceiling for it in group) > 1 for group in groups)
     header = ["K", "method", "per weight", "per input", "standing", "tightest", "method from"]
     if machine.wiring != "full":
@@ -89,15 +78,15 @@ def _tables(surveys: Sequence[Survey], explain: bool, how_to_explain: str) -> li
     else:
         notes += [*_note_footnotes(results, Caveat), *skipped_footnotes(it for each in surveys for it in _owed(each))]
         hints = _hints(surveys, how_to_explain)
-    rows = [[_row(it, survey, header) for it in group] for survey, group in zip(surveys, groups, strict=True)]
+    rows = [[_row(it, survey, group, header) for it in group] for survey, group in zip(surveys, groups, strict=True)]
     table = Table(f"Storage capacity of the {subject_of(machine, coding)}", header, rows, notes, hints=hints)
     return [table, *_enclosure_tables(results)]
 
 
 def _owed(survey: Survey) -> Sequence[Skipped]:
     """The refusals that a short table gives: those of named methods, or else enough to say why it has no row."""
-    if survey._shows_all or shown(survey):
-        return survey.skipped if survey._shows_all else ()
+    if survey._are_named or shown(survey):
+        return survey.skipped if survey._are_named else ()
     # The reasons of the most general methods are the ones that say what to change.
     return [it for it in survey.skipped if it.method in ("counting", "rdt", "1rsb")]
 
@@ -115,10 +104,10 @@ def _hints(surveys: Sequence[Survey], how_to_explain: str) -> list[str]:
     return [*hints, f"{how_to_explain} adds {rows}the key and all notes."]
 
 
-def _row(result: Capacity, survey: Survey, header: Sequence[str]) -> list[str]:
+def _row(result: Capacity, survey: Survey, group: Sequence[Capacity], header: Sequence[str]) -> list[str]:
     solved = normal_form(result.inherited_from or result.machine, result._coding).machine
     sources, name = method_named(result.method).sources(solved, result._coding), _name(result)
-    others = len(agreeing(survey, result))
+    others = len(agreeing(survey, group, result))
     cells = {
         "K": result.machine.width,
         "method": f"{name} and {others} more" if others else name,
@@ -139,7 +128,7 @@ def _key(results: Sequence[Capacity], is_comparison: bool) -> list[str]:
     if not results:
         return []
     key = ["K: hidden units. per weight: random patterns stored for each weight, as inputs grow."]
-    if any(machine_record(it.machine)["layers"] for it in results):
+    if any("layers" in it.machine.options for it in results):
         key.append("K = AxB: B committees of A units each, and then their majority.")
     key += [_MEANINGS[standing] for standing in _MEANINGS if any(it.standing == standing for it in results)]
     if any(it.above_ceiling for it in results):

@@ -1,4 +1,4 @@
-"""The result of `train`."""
+"""The result of `train`, and the data that it was given."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from capacitas.checks import shown
 from capacitas.model.patterns import Coding
 from capacitas.report.formats import Report
-from capacitas.report.records import CODING, OPTIONS, RULE, record_of
+from capacitas.report.records import record_of, row_of
 from capacitas.report.table import Table
-from capacitas.report.words import coding_words
+from capacitas.report.words import Levels, coding_words
 from capacitas.text import abridged, rounded
 from capacitas.training.certificates import Enumeration, PatternNote, Refutation
 from capacitas.training.fit import Fit, Outcome
@@ -16,11 +16,6 @@ from capacitas.training.fit import Fit, Outcome
 if TYPE_CHECKING:
     from capacitas.data.dataset import Dataset
 
-_FIRST = (
-    *("machine", "hidden", "bias", "ensemble", "seed", "outcome", "errors", "patterns", "inputs", "load"),
-    *("trainer", "steps", "seconds", "certified", "notes"),
-)
-_LAST = (*OPTIONS, "tolerance", *CODING, *RULE)
 _MEANINGS = {
     Outcome.STORED: "the weights found give every pattern its label, rechecked in float64.",
     Outcome.IMPOSSIBLE: "no weights store these patterns, and a certificate shows it.",
@@ -28,8 +23,20 @@ _MEANINGS = {
 }
 
 
-def tables(fit: Fit) -> list[Table]:
-    """One row."""
+def report(fit: Fit, *, dataset: "Dataset | None" = None, **origin: Any) -> Report:
+    """One row. A command adds where the patterns came from: a file's `dataset`, or the arguments that drew them."""
+    if dataset is not None:
+        return _file_report(fit, dataset, **origin)
+    return _random_report(fit, **origin) if origin else Report([_table(fit)], [row_of(fit)])
+
+
+def dataset_report(dataset: "Dataset") -> Report:
+    """The summary of what was read, with no rows."""
+    title, *details = dataset.summary()
+    return Report([Table(title, (), (), details)])
+
+
+def _table(fit: Fit) -> Table:
     header = ["outcome", "errors", "patterns", "inputs", "load", "trainer", "steps"]
     row = [fit.outcome, fit.errors, fit.patterns, fit.inputs, rounded(fit.load), fit.trainer, fit.steps]
     footnotes = [f"{fit.outcome}: {_MEANINGS[fit.outcome]}"]
@@ -38,14 +45,7 @@ def tables(fit: Fit) -> list[Table]:
     if fit.certified:
         footnotes.append("The verdict is proved, with all rounding errors accounted for.")
     footnotes += [*fit.notes, "load: patterns per weight. errors: patterns that the best weights seen get wrong."]
-    return [Table(f"Training the {fit.machine.described}", header, [[list(map(str, row))]], footnotes)]
-
-
-def report(fit: Fit, *, dataset: "Dataset | None" = None, **origin: Any) -> Report:
-    """The report for random patterns, or for a file's."""
-    if dataset is None:
-        return _random_report(fit, **origin)
-    return _file_report(fit, dataset=dataset, **origin).with_readings({dataset.source: dataset.assumptions()})
+    return Table(f"Training the {fit.machine.described}", header, [[list(map(str, row))]], footnotes)
 
 
 def _random_report(
@@ -53,15 +53,12 @@ def _random_report(
 ) -> Report:
     """The report for patterns from `random_patterns`."""
     coding = Coding.checked(coding_level, label_coding_level)
-    levels = dict(zip(CODING, coding, strict=True))
-    record = record_of(
-        (*_FIRST, "certificate", *_LAST), fit, ensemble=ensemble, seed=seed, certificate=_certificate(fit), **levels
-    )
     drawn = ", ".join([f"The patterns are random and {ensemble}", *coding_words(coding), f"from seed {seed}."])
-    return Report(tables(replace(fit, notes=(*fit.notes, drawn))), [record], (*_FIRST, *_LAST), record)
+    origin = _origin(seed, ensemble, coding)
+    return Report([_table(replace(fit, notes=(*fit.notes, drawn)))], [row_of(fit, **origin)], _record(fit, origin))
 
 
-def _file_report(fit: Fit, seed: int, dataset: "Dataset", positive: str | None) -> Report:
+def _file_report(fit: Fit, dataset: "Dataset", seed: int, positive: str | None) -> Report:
     """The report for a file's patterns, which are called by their numbers in the file."""
     chosen = dataset.positive_label(positive)
     rows = tuple(dataset.rows[list(fit.conflicting)].tolist())
@@ -74,11 +71,19 @@ def _file_report(fit: Fit, seed: int, dataset: "Dataset", positive: str | None) 
         if fit.machine.hidden == 1 and not fit.machine.bias:
             notes.append("Without a bias the boundary passes through the origin; --bias frees it.")
     fit = replace(fit, notes=tuple(notes))
-    in_csv = {"file": dataset.source, "positive": chosen, "conflicting_rows": rows}
-    added = in_csv | {"weights": fit.weights.tolist(), "biases": fit.biases.tolist(), "data": dataset.record()}
-    given = {"seed": seed, "certificate": _certificate(fit), **dict.fromkeys(("ensemble", *CODING)), **added}
-    record = record_of((*_FIRST, "certificate", *added, *_LAST), fit, **given)
-    return Report(tables(fit), [record], (*_FIRST, *in_csv, *_LAST), record)
+    origin = _origin(seed, None, (None, None))
+    origin |= {"file": dataset.source, "positive": chosen, "conflicting_rows": rows}
+    document = _record(fit, origin) | {"weights": fit.weights.tolist(), "biases": fit.biases.tolist()}
+    reading = {dataset.source: (dataset.record(), dataset.assumptions())}
+    return Report([_table(fit)], [row_of(fit, **origin)], document).with_files(reading)
+
+
+def _origin(seed: int, ensemble: str | None, coding: Levels) -> dict[str, Any]:
+    return {"ensemble": ensemble, "coding_level": coding[0], "label_coding_level": coding[1], "seed": seed}
+
+
+def _record(fit: Fit, origin: dict[str, Any]) -> dict[str, Any]:
+    return record_of(fit, without=["network", "certificate"], **origin) | {"certificate": _certificate(fit)}
 
 
 def _certificate(fit: Fit) -> object:

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import cast
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from capacitas.report.bibtex import bibtex_of
+from capacitas.report.latex import latex_of
 from capacitas.report.table import Table
 from capacitas.text import abridged, printable
 
@@ -20,17 +21,23 @@ _NUMBER_OR_SIGN = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)?", re.IG
 
 @dataclass(frozen=True)
 class Report:
-    """Results for people (`tables`) and for programs: `records` with their `columns` for CSV, a `document` for JSON.
+    """Results for people (`tables`) and for programs: flat `records` for CSV, and a `document` for JSON.
 
-    `remarks` are what a reader of the CSV must not miss.
+    `remarks` are what a reader of the CSV must not miss, and a `blank` record gives it a header where there may be no
+    others. A figure draws what is `plotted`.
     """
 
     tables: Sequence[Table]
-    records: Sequence[Record]
-    columns: Sequence[str]
-    document: Record
+    records: Sequence[Record] = ()
+    document: Mapping[str, Any] = field(default_factory=dict)
     remarks: Sequence[str] = ()
+    blank: Record = field(default_factory=dict)
     plotted: object = None
+
+    @property
+    def columns(self) -> list[str]:
+        """The header of the CSV."""
+        return list(self.records[0] if self.records else self.blank)
 
     def written(self, output_format: str) -> str:
         """The text in one of the `FORMATS`."""
@@ -40,22 +47,21 @@ class Report:
             return bibtex_of(self.document)
         if output_format == "csv":
             return "\n".join(csv_lines(self.columns, self.records))
-        return "\n\n".join(it.latex() if output_format == "latex" else it.text() for it in self.tables)
+        return "\n\n".join(map(latex_of if output_format == "latex" else Table.text, self.tables))
 
     def with_files(self, files: Mapping[str, tuple[Record, Sequence[str]]]) -> "Report":
         """With each file's `Dataset.record()` and `Dataset.assumptions()` beside its result."""
-        results = cast(list[Record], self.document["results"])
-        document = {"results": [{**it, "data": files[str(it["file"])][0]} for it in results]}
-        return replace(self.with_readings({name: it for name, (_, it) in files.items()}), document=document)
 
-    def with_readings(self, readings: Mapping[str, Sequence[str]]) -> "Report":
-        """With what was left out of each file or assumed of it, beside its result. JSON has that under `data`."""
+        def with_data(result: Mapping[str, Any]) -> Record:
+            return {**result, "data": files[result["file"]][0]}
+
         first, *others = self.tables
+        readings, results = {name: it for name, (_, it) in files.items()}, self.document.get("results")
         return replace(
             self,
             tables=[replace(first, footnotes=[*first.footnotes, *owned_notes(readings)]), *others],
             records=[{**record, "reading": " ".join(readings[str(record["file"])])} for record in self.records],
-            columns=[*self.columns, "reading"],
+            document={"results": list(map(with_data, results))} if results else with_data(self.document),
         )
 
     def marked_incomplete(self, unfinished: Sequence[str]) -> "Report":
@@ -65,7 +71,6 @@ class Report:
         return Report(
             [replace(first, warning=_INCOMPLETE, footnotes=[remark, *first.footnotes]), *others],
             [{**record, "incomplete": True} for record in self.records],
-            [*self.columns, "incomplete"],
             {"incomplete": True, "unfinished": unfinished, **self.document},
             [*self.remarks, f"{_INCOMPLETE} {remark}"],
         )
@@ -83,14 +88,8 @@ def owned_notes(notes: Mapping[str, Sequence[str]]) -> list[str]:
 def csv_lines(columns: Sequence[str], records: Iterable[Record]) -> Iterator[str]:
     """The header and the rows. The `csv` module could not quote a truth table alone, to mark its digits as text."""
     yield ",".join(map(_csv_cell, columns))
-    for cells in map(_flattened, records):
-        yield ",".join(_csv_cell(cells.get(name), is_rule=name == "rule") for name in columns)
-
-
-def flat_rows(columns: Sequence[str], records: Iterable[Record]) -> list[dict[str, object]]:
-    """The same rows for a data frame: numbers stay numbers, and a standing becomes plain text."""
-    rows = ({name: cells.get(name) for name in columns} for cells in map(_flattened, records))
-    return [{name: str(it) if isinstance(it, str) else it for name, it in row.items()} for row in rows]
+    for record in records:
+        yield ",".join(_csv_cell(record[name], is_rule=name == "rule") for name in columns)
 
 
 def _csv_cell(cell: object, *, is_rule: bool = False) -> str:
@@ -101,17 +100,3 @@ def _csv_cell(cell: object, *, is_rule: bool = False) -> str:
         text = "'" + text  # A spreadsheet would run it as a formula.
     is_quoted = "," in text or '"' in text or (is_rule and text.isdigit())
     return '"' + text.replace('"', '""') + '"' if is_quoted else text
-
-
-def _flattened(record: Record) -> dict[str, object]:
-    cells: dict[str, object] = {}
-    for name, value in record.items():
-        if name == "enclosure" and isinstance(value, tuple):
-            cells["enclosure_low"], cells["enclosure_high"] = value
-        elif isinstance(value, Mapping):
-            cells[name] = " ".join(f"{key}={entry}" for key, entry in value.items())
-        elif isinstance(value, tuple):
-            cells[name] = ("x" if name == "layers" else " ").join(map(str, value))
-        else:
-            cells[name] = value
-    return cells

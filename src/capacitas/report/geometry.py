@@ -2,39 +2,44 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, is_dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
 from capacitas.numerics.estimate import Quantity
 from capacitas.report.formats import Report, owned_notes
+from capacitas.report.records import record_of, row_of
 from capacitas.report.table import Table
 from capacitas.representations.geometry.notes import mean_field_holds
 from capacitas.representations.geometry.results import QUANTITIES, Geometry
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from capacitas.result import Result
+from capacitas.text import rounded, with_interval
 
 HEADINGS = dict(
     zip(QUANTITIES, ("capacity", "mean-field capacity", "radius", "dimension", "centre correlation"), strict=True)
 )
 _ALIGNMENTS = ("axis_alignment", "center_axis_alignment")
 _SETTINGS = ("patterns", "inputs", "center", "decorrelate", "bias", "margin", "labelling", "seed")
-_LEADING = (*QUANTITIES, "standing")
 
 
-def report(layers: Mapping[str, Geometry], *, named: bool = True, per_class: bool = False) -> Report:
-    """The report for geometries by their files' names, which the tables show if they are `named`."""
-    document = {"results": [{"file": file, **_record(found)} for file, found in layers.items()]}
-    rows = [{"file": file, **row} for file, found in layers.items() for row in _csv_rows(found, per_class)]
-    titled = layers if named else {"": next(iter(layers.values()))}
-    shown = [*tables(titled), _class_table(titled)] if per_class else tables(titled)
-    remarks = owned_notes({file: found.notes for file, found in layers.items()})
-    return Report(shown, rows, list(dict.fromkeys(name for row in rows for name in row)), document, remarks)
+def report(found: Geometry | Mapping[str, Geometry], *, named: bool = True, per_class: bool = False) -> Report:
+    """The report of `cp.geometry`, or of geometries by their files' names, which the tables show if they are `named`.
+
+    The command has a row for each class on request. A data frame always has them, and calls a name a `layer`.
+    """
+    layers = found if isinstance(found, Mapping) else {"": found}
+    is_frame = isinstance(found, Result)
+    rows = [
+        {"layer" if is_frame else "file": name, **row} if layers is found else row
+        for name, it in layers.items()
+        for row in _rows(it, per_class or is_frame)
+    ]
+    titled = {str(name) if named else "": it for name, it in layers.items()}
+    tables = [*_tables(titled), _class_table(titled)] if per_class else _tables(titled)
+    document = {"results": [{"file": file, **_record(it)} for file, it in layers.items()]}
+    return Report(tables, rows, document, owned_notes({name: it.notes for name, it in layers.items()}))
 
 
-def tables(result: Geometry | Mapping[str, Geometry]) -> list[Table]:
-    """The four panels' numbers, then the further ones. A lone result has no name."""
-    layers = {str(name): it for name, it in result.items()} if isinstance(result, Mapping) else {"": result}
+def _tables(layers: Mapping[str, Geometry]) -> list[Table]:
+    """The four panels' numbers, then the further ones."""
     first = next(iter(layers.values()))
     key = [
         f"Conventions: {conventions(first)}.",
@@ -65,15 +70,6 @@ def tables(result: Geometry | Mapping[str, Geometry]) -> list[Table]:
         ]
         shown.append(_table("With fewer samples of each class", ["samples", *HEADINGS.values()], groups))
     return shown
-
-
-def frame(result: Geometry | Mapping[str, Geometry]) -> "DataFrame":
-    """The rows of the CSV with those of each class, under their `layer` if there are several."""
-    from pandas import DataFrame
-
-    if isinstance(result, Geometry):
-        return DataFrame(_csv_rows(result, per_class=True))
-    return DataFrame({"layer": name, **row} for name, it in result.items() for row in _csv_rows(it, per_class=True))
 
 
 def conventions(found: Geometry) -> str:
@@ -133,58 +129,41 @@ def _places(value: float) -> int:
 
 
 def _cell(quantity: Quantity | None) -> str:
-    if quantity is None:
-        return "none"
-    places, reach = _places(quantity.value), max(quantity.high - quantity.value, quantity.value - quantity.low)
-    if not 0 < reach < math.inf:
+    """With a ± that holds the whole interval."""
+    if quantity is None or not 0 < quantity.high - quantity.low < math.inf:
         return _range(quantity)
-    # Rounded up, so that the interval that is shown holds the one that was found.
-    return f"{quantity.value:.{places}f} ± {math.ceil(reach * 10**places) / 10**places:.{places}f}"
+    places = _places(quantity.value)
+    value = round(quantity.value, places)
+    reach = max(quantity.high - value, value - quantity.low)
+    return f"{rounded(value, places=places)} ± {rounded(reach, up=True, places=places)}"
 
 
 def _range(quantity: Quantity | None) -> str:
     if quantity is None:
         return "none"
-    places = _places(quantity.value)
-    return " to ".join(dict.fromkeys(f"{end:.{places}f}" for end in (quantity.low, quantity.high)))
+    value, interval = with_interval(quantity, _places(quantity.value))
+    return interval or value
 
 
 def _record(found: Geometry) -> dict[str, object]:
-    record = {name: _plain(getattr(found, name)) for name in (*_LEADING, *(it.name for it in fields(found)))}
-    return record | {"curve": [{"samples": count, **_record(it)} for count, it in found.curve.items()]}
+    """JSON has no numbers as keys, so the curve is a list."""
+    curve = [{"samples": count, **_record(it)} for count, it in found.curve.items()]
+    return record_of(found, null=found.null and _record(found.null), curve=curve)
 
 
-def _plain(value: object) -> object:
-    """As JSON can hold it, which has no infinity."""
-    if isinstance(value, Geometry):
-        return _record(value)
-    if is_dataclass(value):
-        return _plain(vars(value))
-    if isinstance(value, Mapping):
-        return {name: _plain(it) for name, it in value.items()}
-    if isinstance(value, tuple):
-        return list(map(_plain, value))
-    return None if isinstance(value, float) and math.isinf(value) else value
-
-
-def _csv_rows(found: Geometry, per_class: bool) -> Iterator[dict[str, object]]:
+def _rows(found: Geometry, per_class: bool) -> Iterator[dict[str, object]]:
     """One for the data, then one for each other part of the result. `part` says which."""
     settings = {name: getattr(found, name) for name in _SETTINGS}
-    parts: list[tuple[str, dict[str, object], Mapping[str, object]]] = [
-        (label, {}, vars(it)) for label, it in _with_null(found)
-    ]
+    blank = {"part": None, "class": None, "samples": None} | row_of(Geometry, without=["notes"])
+
+    def row(part: str, result: object, **given: Any) -> dict[str, object]:
+        return blank | settings | {"part": part} | row_of(result, without=["notes"], **given)
+
+    yield from (row(label, it) for label, it in _with_null(found))
     if found.decorrelate:
-        parts.append(("without-decorrelation", {"decorrelate": False}, vars(found.without_decorrelation)))
-    parts += [(f"resampled-{kind}", {}, it) for kind, it in found.resampled.items()]
-    for m, some in found.curve.items():
-        sizes: dict[str, object] = {"samples": m, "patterns": some.patterns}
-        parts += [("curve" if it is some else "curve-shuffled", sizes, vars(it)) for _, it in _with_null(some)]
+        yield row("without-decorrelation", found.without_decorrelation, decorrelate=False)
+    yield from (row(f"resampled-{kind}", Geometry, **settings, **it) for kind, it in found.resampled.items())
+    for count, some in found.curve.items():
+        yield from (row("curve" if it is some else "curve-shuffled", it, samples=count) for _, it in _with_null(some))
     if per_class:
-        parts += [("class", {"class": it.name, "samples": it.samples}, vars(it)) for it in found.classes]
-    for part, own, values in parts:
-        row: dict[str, object] = {"part": part, "class": None, "samples": None}
-        for name in (*QUANTITIES, *_ALIGNMENTS):
-            it = values.get(name)
-            numbers = (it.value, it.low, it.high) if isinstance(it, Quantity) else (None, None, None)
-            row |= dict(zip((name, f"{name}_low", f"{name}_high"), numbers, strict=True))
-        yield row | {name: values.get(name) for name in ("standing", "removed_directions")} | settings | own
+        yield from (row("class", it, **{"class": it.name}) for it in found.classes)

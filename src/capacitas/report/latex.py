@@ -6,13 +6,10 @@ TeX cannot be asked, so widths are estimated, generously, in ems of Computer Mod
 import math
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from capacitas.report.spelling import Cited, distinct, in_latex, within_latex
+from capacitas.report.table import Table
 from capacitas.text import printable
-
-if TYPE_CHECKING:
-    from capacitas.report.table import Table
 
 _LINE_POINTS, _GAP_POINTS = 343, 8
 _POINTS_PER_EM = {"small": 9.25, "footnotesize": 8.5, "scriptsize": 8.0}
@@ -31,8 +28,11 @@ _LINES_ON_A_PAGE = 40
 Row = Sequence[str]
 
 
-def latex_of(table: "Table") -> str:
-    """The title, the rows and the notes. What is too wide or too long for a page goes on in another `tabular`."""
+def latex_of(table: Table) -> str:
+    """The title, the rows and the notes. What is too wide or too long for a page goes on in another `tabular`.
+
+    Scripts that pdflatex lacks are spelt in ASCII, with a key in the comments.
+    """
     cells = list(dict.fromkeys(cell for row in (table.header, *table.rows) for cell in row))
     spelt = dict(zip(cells, distinct(cells, list(map(within_latex, cells))), strict=True))
 

@@ -1,41 +1,26 @@
 """The results of `measure`."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 
+from capacitas.numerics.estimate import Quantity
 from capacitas.report.formats import Report, owned_notes
-from capacitas.report.records import OPTIONS, RULE, record_of
+from capacitas.report.records import record_of, row_of
 from capacitas.report.table import Table
-from capacitas.report.thresholds import interval_cells, meanings_of
+from capacitas.report.words import meanings_of
 from capacitas.representations.measure.results import Measurement
+from capacitas.text import as_limit, with_interval
 from capacitas.trials.sweep.results import Reach
 
-_FIELDS = (
-    *("machine", "hidden", "bias", "file", "per_weight", "low", "high", "per_input", "standing", "method"),
-    *("null", "null_low", "null_high", "null_standing", "null_method"),
-    *("rank", "patterns", "inputs", "groups", "trials", "seed", "notes"),
-)
 
-
-def report(measured: Mapping[str, Measurement], *, named: bool = True, remarks: Sequence[str] = ()) -> Report:
-    """The report for measurements by their files' names, which the table shows if they are `named`."""
-    records = [
-        record_of((*_FIELDS, "points", *OPTIONS, *RULE), found, file=file, points=list(map(asdict, found.points)))
-        for file, found in measured.items()
-    ]
-    table = _table(list(measured.values()), list(measured) if named else (), remarks)
-    return Report([table], records, (*_FIELDS, *OPTIONS, *RULE), {"results": records}, remarks)
-
-
-def tables(found: Measurement) -> list[Table]:
-    """One row."""
-    return [_table([found])]
-
-
-def side_of(high: float) -> str:
-    """Where an `unresolved` capacity lies from its figure."""
-    return "over" if math.isinf(high) else "under"
+def report(
+    found: Measurement | Mapping[str, Measurement], *, named: bool = True, remarks: Sequence[str] = ()
+) -> Report:
+    """The report of one measurement, or of several by their files' names, which the table shows if `named`."""
+    if isinstance(found, Measurement):
+        return Report([_table([found])], [row_of(found)])
+    table = _table(list(found.values()), list(found) if named else (), remarks)
+    results = [record_of(it, file=file) for file, it in found.items()]
+    return Report([table], [row_of(it, file=file) for file, it in found.items()], {"results": results}, remarks)
 
 
 def _table(measurements: Sequence[Measurement], names: Sequence[str] = (), remarks: Sequence[str] = ()) -> Table:
@@ -65,15 +50,9 @@ def _table(measurements: Sequence[Measurement], names: Sequence[str] = (), remar
 
 def _row(it: Measurement) -> list[str]:
     sizes = [str(count) for count in (it.patterns, it.groups, it.inputs, it.rank) if count is not None]
-    row = [*sizes, *_cells(it.per_weight, it.low, it.high, it.standing), it.method]
-    if it.null is not None and it.null_low is not None and it.null_high is not None:
-        row += _cells(it.null, it.null_low, it.null_high, it.null_standing or "")
-    return row
+    row = [*sizes, *_cells(it._quantity, it.standing), it.method]
+    return [*row, *_cells(it._null, it.null_standing or "")] if it._null else row
 
 
-def _cells(value: float, low: float, high: float, standing: str) -> list[str]:
-    if standing == Reach.UNRESOLVED:
-        return [f"{side_of(high)} {value:g}", "", standing]
-    if math.isinf(high):
-        return [f"{value:.3g}", f"{low:.3g} or more", standing]
-    return [*interval_cells(value, low, high), standing]
+def _cells(number: Quantity, standing: str) -> list[str]:
+    return [as_limit(number), "", standing] if standing == Reach.UNRESOLVED else [*with_interval(number), standing]

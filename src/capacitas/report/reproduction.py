@@ -1,16 +1,13 @@
 """The result of `reproduce`."""
 
-from dataclasses import asdict
-
-from capacitas.papers.checks import Check
 from capacitas.papers.driver import Reproduction
 from capacitas.report.formats import Report
-from capacitas.report.records import fields_of
+from capacitas.report.records import record_of, row_of
 from capacitas.report.table import Table
 from capacitas.version import __version__
 
 
-def tables(found: Reproduction) -> list[Table]:
+def _tables(found: Reproduction) -> list[Table]:
     """A table for each paper. The last has the verdict."""
     rows: dict[str, list[list[str]]] = {}
     for it in found.checks:
@@ -25,20 +22,14 @@ def tables(found: Reproduction) -> list[Table]:
 
 def report(found: Reproduction) -> Report:
     """A record for each check."""
-    records = list(map(asdict, found.checks))
-    document = {
-        "results": records,
-        "agrees": found.agrees,
-        "unchecked": found.unchecked,
-        "references": found.references,
-    }
-    return Report(tables(found), records, fields_of(Check), document)
+    document = record_of(found, without=["checks", "figures"], results=found.checks, agrees=found.agrees)
+    return Report(_tables(found), list(map(row_of, found.checks)), document)
 
 
 def markdown(found: Reproduction) -> str:
     """A page that shows the figures, which are to lie beside it as PNG files."""
     blocks = ["# The papers, recomputed", f"**{found.verdict}** Made by capacitas {__version__}."]
-    blocks += [f"## {table.title}\n\n{table.markdown()}" for table in tables(found)]
+    blocks += [f"## {table.title}\n\n{table.markdown()}" for table in _tables(found)]
     if found.unchecked:
         blocks += ["## Not checked, and cautions", "\n".join(f"- {text}" for text in found.unchecked)]
     blocks += ["## Figures", *(f"{caption}\n\n![{name}]({name}.png)" for name, (caption, _) in found.figures.items())]

@@ -1,45 +1,31 @@
 """The result of `sweep`."""
 
-from dataclasses import asdict
-
-from capacitas.report.capacity import capacity_record, printed_standing
+from capacitas.report.capacity import printed_standing
 from capacitas.report.formats import Report
-from capacitas.report.records import CODING, OPTIONS, RULE, fields_of, record_of
+from capacitas.report.records import record_of, row_of
 from capacitas.report.table import Table
-from capacitas.report.thresholds import interval_cells, meanings_of
-from capacitas.report.words import listing
-from capacitas.text import rounded
+from capacitas.report.words import listing, meanings_of
+from capacitas.text import rounded, with_interval
 from capacitas.theory.results import printed_value
-from capacitas.trials.sweep.results import Extrapolation, Sweep, SweepPoint, Threshold
+from capacitas.trials.sweep.results import Sweep
 
 
 def report(sweep: Sweep) -> Report:
     """CSV has the points, and JSON everything."""
-    first = ("machine", "hidden", "bias", "ensemble", "max_steps", "seed")
-    columns = (*first, *fields_of(SweepPoint), *OPTIONS, *CODING, *RULE)
-    ceiling = sweep.ceiling and capacity_record(sweep.ceiling, True)
-    predicted = sweep.prediction and capacity_record(sweep.prediction, sweep.prediction == sweep.ceiling)
-    document = {
-        **record_of((*first, *OPTIONS), sweep),
-        **{it: list(map(asdict, getattr(sweep, it))) for it in ("points", "thresholds", "extrapolations", "missed")},
-        "theory": [it for it in ([ceiling] if predicted == ceiling else [predicted, ceiling]) if it],
-        "bracket": {"reached": sweep.reached and asdict(sweep.reached), "predicted": predicted, "ceiling": ceiling},
-        **record_of(("notes", *CODING, *RULE), sweep),
-    }
-    records = [record_of(columns, sweep, point) for point in sweep.points]
-    return Report(tables(sweep), records, columns, document, [*_miss_remarks(sweep), *sweep.notes])
-
-
-def tables(sweep: Sweep) -> list[Table]:
-    """The points, the thresholds, and last the bracket."""
-    return [_points(sweep), _thresholds(sweep), _bracket(sweep)]
+    theory = {"predicted": sweep.prediction, "ceiling": sweep.ceiling}
+    sides = {name: it and record_of(it, tightest=it == sweep.ceiling) for name, it in theory.items()}
+    document = record_of(sweep, without=["prediction", "ceiling"], bracket={"reached": sweep.reached, **sides})
+    rows = [row_of(sweep, point, without=["notes"]) for point in sweep.points]
+    tables = [_points(sweep), _thresholds(sweep), _bracket(sweep)]
+    return Report(tables, rows, document, [*_miss_remarks(sweep), *sweep.notes])
 
 
 def _points(sweep: Sweep) -> Table:
     groups: dict[tuple[str, int], list[list[str]]] = {}
     for it in sweep.points:
         cells = it.trainer, it.inputs, it.patterns, rounded(it.load), it.stored, it.impossible, it.undecided
-        groups.setdefault((it.trainer, it.inputs), []).append([*map(str, cells), f"{it.low:.3f} to {it.high:.3f}"])
+        _, chance = with_interval((it.stored / it.instances, it.low, it.high), places=3)
+        groups.setdefault((it.trainer, it.inputs), []).append([*map(str, cells), chance])
     return Table(
         f"Sweep of the {listing(sweep.machine, (sweep.coding_level, sweep.label_coding_level))}",
         ["trainer", "inputs", "patterns", "load", "stored", "impossible", "undecided", "chance stored (95%)"],
@@ -52,8 +38,8 @@ def _points(sweep: Sweep) -> Table:
 
 
 def _thresholds(sweep: Sweep) -> Table:
-    rows = [[it.trainer, str(it.inputs), *_interval(it), it.standing] for it in sweep.thresholds]
-    rows += [[it.trainer, "limit", *_interval(it), it.standing] for it in sweep.extrapolations]
+    rows = [[it.trainer, str(it.inputs), *with_interval(it._quantity), it.standing] for it in sweep.thresholds]
+    rows += [[it.trainer, "limit", *with_interval(it._quantity), it.standing] for it in sweep.extrapolations]
     key = _miss_remarks(sweep)
     if sweep.extrapolations:
         key.insert(0, "limit: for many inputs. Its interval covers any shift from 1/√inputs to 1/inputs.")
@@ -69,7 +55,7 @@ def _miss_remarks(sweep: Sweep) -> list[str]:
 def _bracket(sweep: Sweep) -> Table:
     reached, rows = sweep.reached, []
     if reached:
-        value, interval = _interval(reached)
+        value, interval = with_interval(reached._quantity)
         source = f"{reached.trainer}, {reached.inputs} inputs"
         rows.append(["reached by training", f"{value} (95%: {interval})", reached.standing, source])
     for name, result in (("predicted", sweep.prediction), ("proved ceiling", sweep.ceiling)):
@@ -78,7 +64,3 @@ def _bracket(sweep: Sweep) -> Table:
     caveats = ["The theory is for many inputs."] if sweep.prediction or sweep.ceiling else []
     key = [*meanings_of({it.standing for it in sweep.thresholds}), *caveats, *sweep.notes]
     return Table("The bracket", ["what", "per weight", "standing", "source"], [rows], key)
-
-
-def _interval(result: Threshold | Extrapolation) -> tuple[str, str]:
-    return interval_cells(result.load, result.low, result.high)

@@ -1,4 +1,4 @@
-"""One table of text, written for a terminal, a notebook, Markdown or LaTeX."""
+"""One table of text, written for a terminal, a notebook or Markdown. latex.py sets it for a paper."""
 
 import html
 import re
@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from capacitas.references import Reference
-from capacitas.report.latex import latex_of
 from capacitas.text import printable
 
 _PROSE_WIDTH = 88
@@ -77,13 +76,6 @@ class Table:
             return "| " + " | ".join(re.sub(r"([\\|*_<`])", r"\\\1", printable(cell)) for cell in cells) + " |"
 
         return "\n".join([line(self.header), "|---" * len(self.header) + "|", *map(line, self.rows)])
-
-    def latex(self) -> str:
-        """A booktabs `tabular` that fits an article's page, between its title and its footnotes.
-
-        pdflatex sets it with no other package. Scripts that it lacks are spelt in ASCII, with a key in the comments.
-        """
-        return latex_of(self)
 
 
 def _escaped(text: str) -> str:

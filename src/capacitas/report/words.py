@@ -1,5 +1,7 @@
 """The phrases that several tables and plots share."""
 
+from collections.abc import Container
+
 from capacitas.model.machines import Machine
 from capacitas.model.patterns import FAIR
 
@@ -8,6 +10,11 @@ Levels = tuple[float | None, float | None]
 
 ABOVE_CEILING = "above ceiling"
 BELOW_FLOOR = "below floor"
+_MEANINGS = {
+    "estimate": "estimate: every instance was decided, so this estimates where half can be stored at all.",
+    "lower-estimate": "lower-estimate: what this trainer reaches with this budget. The capacity may be higher.",
+    "unresolved": "unresolved: the transition lies beyond all sizes that can be tried; only a limit is known.",
+}
 
 
 def coding_words(coding: Levels) -> list[str]:
@@ -44,3 +51,8 @@ def flagged(
         BELOW_FLOOR: below_floor,
     }
     return ", ".join([*words, *(warning for warning, holds in warnings.items() if holds)])
+
+
+def meanings_of(standings: Container[str | None]) -> list[str]:
+    """A footnote for each standing of a measured number."""
+    return [meaning for standing, meaning in _MEANINGS.items() if standing in standings]

@@ -8,13 +8,13 @@ from capacitas.model.machines import WIDE, Machine
 from capacitas.model.patterns import FAIR, Coding
 from capacitas.numerics.estimate import Estimate
 from capacitas.references import Reference
-from capacitas.result import Result
+from capacitas.result import Plottable, Result
 from capacitas.text import rounded, with_error
 from capacitas.theory.method import Standing
 
 
 @dataclass(frozen=True)
-class Capacity(Result):
+class Capacity(Plottable):
     """One method's value for the storage capacity of one machine.
 
     `cp.capacity` returns it, and a `Survey` holds several. Quote the number with its `standing`. A bound that is
@@ -90,6 +90,7 @@ class Capacity(Result):
     below_floor: bool = False
     inherited_from: Machine | None = None
     _includes_error: bool = field(default=False, repr=False)
+    _derived = ("per_input",)
 
     def __float__(self) -> float:
         return float(self.per_weight)
@@ -166,7 +167,7 @@ class Skipped:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey(Result, Mapping[str, Capacity | Skipped]):
+class Survey(Plottable, Mapping[str, Capacity | Skipped]):
     """The answers of several methods for one machine, which `cp.survey` returns.
 
     It is a mapping from the id of each method to its `Capacity`, or to a `Skipped` if the method gave no number.
@@ -199,7 +200,7 @@ class Survey(Result, Mapping[str, Capacity | Skipped]):
     skipped: tuple[Skipped, ...] = ()
     _coding: Coding = field(default=FAIR, repr=False)
     _lacks_a_ceiling: bool = field(default=False, repr=False)
-    _shows_all: bool = field(default=False, repr=False)
+    _are_named: bool = field(default=False, repr=False)
 
     def explain(self) -> str:
         """The long form of the table that `print` shows.
@@ -215,7 +216,7 @@ class Survey(Result, Mapping[str, Capacity | Skipped]):
         >>> "rdt does not apply" in cp.survey(cp.Committee(2, wiring="full")).explain()
         True
         """
-        return self._text(explain=True)
+        return self._report(explain=True).written("table")
 
     @property
     def tightest(self) -> Capacity | None:

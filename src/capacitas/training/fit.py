@@ -99,6 +99,7 @@ class Fit(Result):
     certificate: Certificate | None = field(default=None, repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
     tolerance: float = 0.0
+    _derived = ("machine", "inputs", "load")
 
     @property
     def machine(self) -> Machine:

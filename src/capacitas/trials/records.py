@@ -83,6 +83,7 @@ class Trial:
     network: Network | None = field(repr=False, compare=False)
     coding_level: float = 0.5
     label_coding_level: float = 0.5
+    _derived = ("load", "instance_seed")
 
     @property
     def load(self) -> float:

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 
 from capacitas.errors import BadInputError
 from capacitas.report.plots.lettering import make_legible
-from capacitas.report.plots.style import COLOURS, draw, finish, new_axes, require_some, wrapped
+from capacitas.report.plots.style import COLOURS, draw, finish, new_axes, new_figure, require_some, wrapped
 from capacitas.report.words import flagged, listing
 from capacitas.theory.curves.results import Curve, Phase
 from capacitas.theory.curves.spectrum import Spectrum
@@ -64,10 +64,7 @@ def plot_curve(curve: Curve, *, figure: Figure | None = None) -> tuple[Axes, ...
     require_some([curve], Curve)
     if not curve.branches:
         raise BadInputError("there is nothing to plot: no load has a solution")
-    if figure is None:
-        from matplotlib import pyplot
-
-        figure = pyplot.figure(layout="constrained")
+    figure = figure or new_figure()
     overlaps = {name: _SYMBOLS[name] for name in _SYMBOLS if name in ("q", "q_star") or not curve.machine.is_tree}
     panels = {"overlap": overlaps, _VOLUME: {"log_volume": "log volume"}, _ENTROPY: _ENTROPIES}
     panels = {

@@ -12,7 +12,7 @@ from capacitas.errors import BadInputError
 from capacitas.numerics.estimate import Quantity
 from capacitas.report.geometry import conventions
 from capacitas.report.plots.lettering import lettered_names
-from capacitas.report.plots.style import COLOURS, require_some, use_outline_fonts
+from capacitas.report.plots.style import COLOURS, new_figure, require_some, use_outline_fonts
 from capacitas.representations.geometry.results import Geometry
 
 _PANELS = {
@@ -59,10 +59,7 @@ def plot_geometry(layers: Geometry | Mapping[str, Geometry], *, figure: Figure |
     require_some(found, Geometry)
     if len(set(map(conventions, found))) > 1:
         raise BadInputError("one figure takes one convention, but these differ in centring, bias, labels or the like")
-    if figure is None:
-        from matplotlib import pyplot
-
-        figure = pyplot.figure(layout="constrained")
+    figure = figure or new_figure()
     use_outline_fonts(figure)
     rows = 2 if any(it.curve for it in found) else 1
     figure.set_size_inches(12, 0.7 + 3 * rows)

@@ -11,10 +11,11 @@ from matplotlib.transforms import ScaledTranslation
 
 from capacitas.checks import shown
 from capacitas.errors import BadInputError
-from capacitas.report.measurement import side_of
+from capacitas.numerics.estimate import Quantity
 from capacitas.report.plots.lettering import lettered_names
 from capacitas.report.plots.style import COLOURS, finish, new_axes, require_some
 from capacitas.representations.measure.results import Measurement
+from capacitas.text import as_limit
 from capacitas.trials.sweep.results import Reach
 
 # Loads that differ by more than this factor get a logarithmic axis.
@@ -63,11 +64,11 @@ def plot_measurement(measurement: Measurement, *, ax: Axes | None = None) -> Axe
     ax.errorbar(
         loads[is_main], fractions[is_main], bars[:, is_main], fmt="o", color=colour, ms=4, lw=0.9, label="trials"
     )
-    figure = _figure(found.per_weight, found.high, found.standing)
+    figure = _figure(found._quantity, found.standing)
     ax.axvline(found.per_weight, color=colour, lw=1.1, label=f"{figure} ({found.standing}, {found.method})")
-    if found.null is not None and found.null_high is not None:
-        figure = _figure(found.null, found.null_high, found.null_standing)
-        ax.axvline(found.null, color="0.15", lw=1.1, ls="--", label=f"null, {figure} ({found.null_standing})")
+    if found._null:
+        figure = _figure(found._null, found.null_standing)
+        ax.axvline(found._null.value, color="0.15", lw=1.1, ls="--", label=f"null, {figure} ({found.null_standing})")
     seen = [*loads[is_main], found.per_weight, found.null or found.per_weight]
     if max(seen) > _WIDE_RANGE * min(seen) > 0:
         ax.set_xscale("log")
@@ -87,8 +88,8 @@ def _below(ax: Axes, lines: float) -> dict[str, Any]:
     return {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": ax.transAxes + lower, "ncols": 2}
 
 
-def _figure(value: float, high: float, standing: str | None) -> str:
-    return f"{side_of(high)} {value:.3g}" if standing == Reach.UNRESOLVED else f"{value:.3g}"
+def _figure(number: Quantity, standing: str | None) -> str:
+    return as_limit(number) if standing == Reach.UNRESOLVED else f"{number.value:.3g}"
 
 
 def plot_measurements(measurements: Mapping[str, Measurement], *, ax: Axes | None = None) -> Axes:

@@ -51,11 +51,16 @@ def wrapped(text: str, length: int = _LINE_LENGTH) -> str:
     return "\n".join(textwrap.fill(line, length, break_on_hyphens=False) for line in text.split("\n"))
 
 
-def new_axes() -> Axes:
-    """Axes on a new pyplot figure."""
+def new_figure() -> Figure:
+    """An empty pyplot figure."""
     from matplotlib import pyplot  # Only here: pyplot picks a window system, which files do not need.
 
-    return pyplot.subplots(layout="constrained")[1]
+    return pyplot.figure(layout="constrained")
+
+
+def new_axes() -> Axes:
+    """Axes on a new pyplot figure."""
+    return new_figure().add_subplot()
 
 
 def draw(ax: Axes, points: Sequence[tuple[float, float]], label: str, style: int, line: str = "-") -> None:

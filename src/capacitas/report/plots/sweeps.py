@@ -6,12 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from capacitas.errors import BadInputError
-from capacitas.numerics.estimate import Quantity
 from capacitas.report.capacity import printed_standing
 from capacitas.report.plots.lettering import make_legible
 from capacitas.report.plots.style import COLOURS, STANDINGS, finish, new_axes, require_some, wrapped
 from capacitas.report.words import listing
-from capacitas.theory.driver import survey
+from capacitas.text import with_interval
 from capacitas.theory.finite.probability import FORMULAS, probability
 from capacitas.theory.registry import method_named
 from capacitas.theory.results import Capacity
@@ -19,8 +18,6 @@ from capacitas.trials.statistics import Sigmoid, trends
 from capacitas.trials.sweep.results import Sweep
 
 _MARKERS = "os^DvP"
-# A weaker ceiling is drawn only if it does not squeeze the measurements into a corner.
-_FURTHEST_CEILING = 1.25
 
 
 def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
@@ -76,7 +73,7 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
             ax.plot(smooth, exact, color=colour, lw=1, label="Cover's exact curve" if index == 0 else None)
         elif fit := fits.get((trainer, inputs)):
             smooth = np.linspace(loads[0], loads[-1], 300)
-            sigmoid = Sigmoid(Quantity(fit.load, fit.low, fit.high), fit.width, fit.link)
+            sigmoid = Sigmoid(fit._quantity, fit.width, fit.link)
             ax.plot(smooth, sigmoid.fraction(smooth), color=colour, lw=1)
     for result, style in _theory(sweep):
         ax.axvline(result.per_weight, color="0.15", lw=1.1, ls=style, label=_label(result))
@@ -132,15 +129,13 @@ def plot_thresholds(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
         colour = COLOURS[-index % len(COLOURS)]
         own = [it for it in sweep.thresholds if it.trainer in limit.trainer.split(", ")]
         x = widest * np.linspace(0, 1, 100) ** 2
-        fits = trends([it.inputs for it in own], [Quantity(it.load, it.low, it.high) for it in own])
+        fits = trends([it.inputs for it in own], [it._quantity for it in own])
         curves = [it.limit.value + it.slope * x**it.power for it in fits]
         ax.fill_between(x, np.min(curves, axis=0), np.max(curves, axis=0), color=colour, alpha=0.25, lw=1)
-        label = f"{limit.trainer}, limit: {limit.low:.2f} to {limit.high:.2f} ({limit.standing})"
+        label = f"{limit.trainer}, limit: {with_interval(limit._quantity, places=2)[1]} ({limit.standing})"
         bars = [[limit.load - limit.low], [limit.high - limit.load]]
         ax.errorbar(0, limit.load, bars, fmt="X", color=colour, ms=6, mfc="white", label=label)
     for result, style in _theory(sweep):
-        if result not in (sweep.prediction, sweep.ceiling):
-            continue
         ax.axhline(result.per_weight, color="0.15", lw=1.1, ls=style, label=_label(result))
     ax.set_xlim(-0.06 * widest, 1.08 * widest)
     ax.locator_params(axis="x", nbins=4)
@@ -173,10 +168,6 @@ def _theory(sweep: Sweep) -> list[tuple[Capacity, str]]:
     lines = [(sweep.ceiling, "-")] if sweep.ceiling else []
     if sweep.prediction and sweep.prediction != sweep.ceiling:
         lines.insert(0, (sweep.prediction, "--"))
-    if sweep.ceiling and sweep.has_standard_patterns:
-        for other in survey(sweep.machine, methods=["rdt", "counting"]).results:
-            if 1.001 < other.per_weight / sweep.ceiling.per_weight < _FURTHEST_CEILING:
-                lines.append((other, ":" if other.method == "rdt" else "-."))
     return lines
 
 

@@ -13,7 +13,6 @@ from matplotlib.ticker import MaxNLocator
 
 from capacitas.model.activations import Activation
 from capacitas.report.plots.style import COLOURS, LINES, STANDINGS, draw, finish, legend_below, new_axes, require_some
-from capacitas.report.records import machine_record
 from capacitas.report.selection import drawn
 from capacitas.report.words import flagged, listing, subject_of
 from capacitas.theory.finite.probability import FORMULAS, Probability
@@ -143,7 +142,7 @@ def _kind(result: Capacity) -> str:
     """What keeps a result off the line of the others. Ties cost an even committee dearly, so that it would be a saw."""
     if result.machine.is_wide:
         return _WIDE
-    if machine_record(result.machine)["layers"]:
+    if "layers" in result.machine.options:
         return _LAYERED
     return _EVEN if result.machine.can_tie and result.method != "counting" else ""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from capacitas.numerics.estimate import Quantity
-from capacitas.result import Result
+from capacitas.result import Plottable
 
 QUANTITIES = ("capacity", "mean_field_capacity", "radius", "dimension", "center_correlation")
 
@@ -72,7 +72,7 @@ class ClassGeometry(MeanField):
 
 
 @dataclass(frozen=True)
-class Geometry(Result, MeanField):
+class Geometry(Plottable, MeanField):
     """The capacity and the geometry of the classes in one layer or recording, which `cp.geometry` returns.
 
     Attributes
@@ -159,7 +159,7 @@ class Geometry(Result, MeanField):
     notes: tuple[str, ...] = field(default=(), repr=False)
 
 
-class Geometries(Result, dict[str, Geometry]):
+class Geometries(Plottable, dict[str, Geometry]):
     """A dictionary from the names of layers to their `Geometry`, which prints as one table.
 
     `cp.geometry` returns it when it is given a dictionary of layers.

@@ -10,6 +10,7 @@ from capacitas.representations.measure.draws import Kind
 from capacitas.representations.measure.items import Items
 from capacitas.representations.measure.search import Transition
 from capacitas.representations.measure.sizes import SUBSAMPLING
+from capacitas.text import as_limit
 from capacitas.trials.sweep.results import Reach
 
 CONE_NOTE = "cone: the capacity is what projection would give, found from the dimensions of the faces of a cone."
@@ -23,7 +24,7 @@ NULL_NOTES = {
 
 def method_notes(found: Transition, counted: str) -> Iterator[str]:
     """How the load was reached, and what limits the figure."""
-    sizes, load, limit = found.sizes, found.crossing.load, f"{found.per_weight.value:g}"
+    sizes, load, limit = found.sizes, found.crossing.load, as_limit(found.per_weight)
     if sizes.method_at(load.value) == SUBSAMPLING:
         yield f"subsampling: random subsets of the {counted} were tried on all the inputs."
     elif sizes.is_projected(load.value):
@@ -36,9 +37,9 @@ def method_notes(found: Transition, counted: str) -> Iterator[str]:
             "Use the method projection or cone."
         )
     elif load.low >= sizes.highest_load:
-        yield f"Most labellings were stored even on the fewest inputs. The capacity is only known to be over {limit}."
+        yield f"Most labellings were stored even on the fewest inputs. The capacity is only known to be {limit}."
     elif found.standing == Reach.UNRESOLVED:
-        yield f"Most labellings of even two {counted} are impossible. The capacity is only known to be under {limit}."
+        yield f"Most labellings of even two {counted} are impossible. The capacity is only known to be {limit}."
     elif load.high <= sizes.lowest_load:
         yield (
             f"The trainer gave up on labellings of even two {counted}, so nothing is known of the capacity. "

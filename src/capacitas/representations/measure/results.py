@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from capacitas.errors import NotApplicableError
 from capacitas.model.machines import Machine
-from capacitas.result import Result
+from capacitas.numerics.estimate import Quantity
+from capacitas.result import Plottable
 from capacitas.trials.sweep.results import Reach
 
 
@@ -56,7 +57,7 @@ class MeasurePoint:
 
 
 @dataclass(frozen=True)
-class Measurement(Result):
+class Measurement(Plottable):
     """The capacity of a machine on given patterns, which `cp.measure` returns.
 
     It is the load at which half of all labellings can be stored. Loads count patterns per weight, or groups per
@@ -131,6 +132,7 @@ class Measurement(Result):
     notes: tuple[str, ...] = field(repr=False)
     # The cone has no `points`.
     cone_draws: int = field(default=0, repr=False)
+    _derived = ("per_input", "trials")
 
     def __float__(self) -> float:
         if self.standing == Reach.UNRESOLVED:
@@ -151,3 +153,13 @@ class Measurement(Result):
     def counted(self) -> str:
         """What the loads count."""
         return "patterns" if self.groups is None else "groups"
+
+    @property
+    def _quantity(self) -> Quantity:
+        return Quantity(self.per_weight, self.low, self.high)
+
+    @property
+    def _null(self) -> Quantity | None:
+        if self.null is None or self.null_low is None or self.null_high is None:
+            return None
+        return Quantity(self.null, self.null_low, self.null_high)

@@ -12,7 +12,7 @@ from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
 from capacitas.progress import showing, tracked
 from capacitas.references import Reference
-from capacitas.result import Result
+from capacitas.result import Plottable
 from capacitas.theory.cells import dominant
 from capacitas.theory.curves.results import Transition
 from capacitas.theory.curves.sign_units import phase_events
@@ -62,7 +62,7 @@ class PhaseBoundaries:
 
 
 @dataclass(frozen=True)
-class PhaseDiagram(Result):
+class PhaseDiagram(Plottable):
     """The transitions of fully connected committees of several widths, which `cp.phase_diagram` returns.
 
     Attributes

@@ -7,7 +7,7 @@ from typing import overload
 
 from capacitas.model.machines import Machine
 from capacitas.references import Reference
-from capacitas.result import Result
+from capacitas.result import Plottable
 from capacitas.theory.method import Standing
 
 EIGENVALUES = ("a_eigenvalue", "b_eigenvalue")
@@ -173,7 +173,7 @@ class SkippedLoad:
 
 
 @dataclass(frozen=True)
-class Curve(Result, Sequence[CurvePoint]):
+class Curve(Plottable, Sequence[CurvePoint]):
     """The replica-symmetric theory of a machine at several loads, which `cp.curve` returns.
 
     It is a sequence with one `CurvePoint` for each load that has a solution: that of the prevailing phase.

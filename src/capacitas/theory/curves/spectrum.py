@@ -13,7 +13,7 @@ from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.replicates import combine
 from capacitas.progress import showing, tracked
 from capacitas.references import Reference
-from capacitas.result import Result
+from capacitas.result import Plottable
 from capacitas.theory.cells.moments import Moment, all_cells_exist, moments, numerous_entropy
 from capacitas.theory.curves.branches import NEAR_THE_END
 from capacitas.theory.curves.curve import MAX_LOAD, MIN_LOAD
@@ -67,7 +67,7 @@ class SpectrumPoint:
 
 
 @dataclass(frozen=True)
-class Spectrum(Result):
+class Spectrum(Plottable):
     """The number of a tree machine's cells against their size, which `cp.spectrum` returns.
 
     Attributes

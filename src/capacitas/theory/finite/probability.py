@@ -14,7 +14,7 @@ from capacitas.model.needs import Needs
 from capacitas.model.rules import SignRule
 from capacitas.numerics.estimate import Estimate
 from capacitas.references import Reference
-from capacitas.result import Result
+from capacitas.result import Plottable
 from capacitas.theory.bounds import gardner, rdt
 from capacitas.theory.channels import laws
 from capacitas.theory.finite import log_probabilities
@@ -67,7 +67,7 @@ FORMULAS = {
 
 
 @dataclass(frozen=True)
-class Probability(Result):
+class Probability(Plottable):
     """The probability that weights exist which store random patterns, or an upper bound on it.
 
     `cp.probability` returns it.
@@ -113,6 +113,7 @@ class Probability(Result):
     log_error: float
     references: tuple[Reference, ...] = field(repr=False)
     inherited_from: Machine | None = None
+    _derived = ("load", "value")
 
     def __float__(self) -> float:
         return float(self.value)

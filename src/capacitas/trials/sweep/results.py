@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from capacitas.model.machines import Machine
-from capacitas.result import Result
+from capacitas.numerics.estimate import Quantity
+from capacitas.result import Plottable
 from capacitas.theory.results import Capacity
 
 
@@ -121,6 +122,10 @@ class Threshold:
         return float(self.load)
 
     @property
+    def _quantity(self) -> Quantity:
+        return Quantity(self.load, self.low, self.high)
+
+    @property
     def per_weight(self) -> float:
         """The `load`, under the name that a `Capacity` gives it."""
         return self.load
@@ -170,6 +175,10 @@ class Extrapolation:
     def __float__(self) -> float:
         return float(self.load)
 
+    @property
+    def _quantity(self) -> Quantity:
+        return Quantity(self.load, self.low, self.high)
+
 
 @dataclass(frozen=True)
 class Miss:
@@ -201,7 +210,7 @@ class Miss:
 
 
 @dataclass(frozen=True)
-class Sweep(Result):
+class Sweep(Plottable):
     """The transition from storing to failing that `cp.sweep` measured, with the theory beside it.
 
     All loads are in patterns per weight. The theory is for many inputs, so a small machine can pass its `ceiling`.

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from capacitas.model.machines import Machine
 from capacitas.model.patterns import ENSEMBLES, Coding
-from capacitas.numerics.estimate import Quantity
 from capacitas.theory.method import Standing
 from capacitas.theory.prediction import best_prediction
 from capacitas.theory.proved import ceiling, ceiling_on_binary_patterns
@@ -94,8 +93,7 @@ def _point(point: Point, tally: statistics.Tally) -> SweepPoint:
 
 
 def _extrapolation(thresholds: list[Threshold]) -> Extrapolation:
-    intervals = [Quantity(it.load, it.low, it.high) for it in thresholds]
-    limit, slope = statistics.extrapolate([it.inputs for it in thresholds], intervals)
+    limit, slope = statistics.extrapolate([it.inputs for it in thresholds], [it._quantity for it in thresholds])
     standing = Reach.ESTIMATE if all(it.standing == Reach.ESTIMATE for it in thresholds) else Reach.LOWER_ESTIMATE
     trainers = ", ".join(dict.fromkeys(it.trainer for it in thresholds))
     return Extrapolation(trainers, limit.value, limit.low, limit.high, standing, slope)
