@@ -49,7 +49,7 @@ class Result:
         from pandas import DataFrame
 
         report = self._report()
-        return DataFrame(report.records, columns=report.columns)
+        return DataFrame(report.rows, columns=report.columns)
 
     def _rows_for_pandas(self, dtype: object = None, copy: object = None) -> Any:
         """The `__array__` of a result that is a mapping, of which `pandas.DataFrame` would otherwise take the keys."""

@@ -85,7 +85,7 @@ class Output(Printer):
     def write(self, report: Report, *, unfinished: Sequence[str] = ()) -> None:
         """Print the report, then draw its figure. If one of the two fails, that does not cost the other."""
         if self._is_interrupted:
-            if report.records:
+            if report.rows:
                 self.print(report.marked_incomplete(unfinished) if unfinished else report)
                 if self.plot:
                     # It would keep the user waiting, and might replace a whole plot with a part.

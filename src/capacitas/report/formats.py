@@ -21,14 +21,14 @@ _NUMBER_OR_SIGN = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)?", re.IG
 
 @dataclass(frozen=True)
 class Report:
-    """Results for people (`tables`) and for programs: flat `records` for CSV, and a `document` for JSON.
+    """Results for people (`tables`) and for programs: flat `rows` for CSV, and a `document` for JSON.
 
-    `remarks` are what a reader of the CSV must not miss, and a `blank` record gives it a header where there may be no
+    `remarks` are what a reader of the CSV must not miss, and a `blank` row gives it a header where there may be no
     others. A figure draws what is `plotted`.
     """
 
     tables: Sequence[Table]
-    records: Sequence[Record] = ()
+    rows: Sequence[Record] = ()
     document: Mapping[str, Any] = field(default_factory=dict)
     remarks: Sequence[str] = ()
     blank: Record = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Report:
     @property
     def columns(self) -> list[str]:
         """The header of the CSV."""
-        return list(self.records[0] if self.records else self.blank)
+        return list(self.rows[0] if self.rows else self.blank)
 
     def written(self, output_format: str) -> str:
         """The text in one of the `FORMATS`."""
@@ -46,7 +46,7 @@ class Report:
         if output_format == "bibtex":
             return bibtex_of(self.document)
         if output_format == "csv":
-            return "\n".join(csv_lines(self.columns, self.records))
+            return "\n".join(csv_lines(self.columns, self.rows))
         return "\n\n".join(map(latex_of if output_format == "latex" else Table.text, self.tables))
 
     def with_files(self, files: Mapping[str, tuple[Record, Sequence[str]]]) -> "Report":
@@ -60,7 +60,7 @@ class Report:
         return replace(
             self,
             tables=[replace(first, footnotes=[*first.footnotes, *owned_notes(readings)]), *others],
-            records=[{**record, "reading": " ".join(readings[str(record["file"])])} for record in self.records],
+            rows=[{**row, "reading": " ".join(readings[str(row["file"])])} for row in self.rows],
             document={"results": list(map(with_data, results))} if results else with_data(self.document),
         )
 
@@ -70,7 +70,7 @@ class Report:
         first, *others = self.tables
         return Report(
             [replace(first, warning=_INCOMPLETE, footnotes=[remark, *first.footnotes]), *others],
-            [{**record, "incomplete": True} for record in self.records],
+            [{**row, "incomplete": True} for row in self.rows],
             {"incomplete": True, "unfinished": unfinished, **self.document},
             [*self.remarks, f"{_INCOMPLETE} {remark}"],
         )
@@ -85,11 +85,11 @@ def owned_notes(notes: Mapping[str, Sequence[str]]) -> list[str]:
     return lines
 
 
-def csv_lines(columns: Sequence[str], records: Iterable[Record]) -> Iterator[str]:
+def csv_lines(columns: Sequence[str], rows: Iterable[Record]) -> Iterator[str]:
     """The header and the rows. The `csv` module could not quote a truth table alone, to mark its digits as text."""
     yield ",".join(map(_csv_cell, columns))
-    for record in records:
-        yield ",".join(_csv_cell(record[name], is_rule=name == "rule") for name in columns)
+    for row in rows:
+        yield ",".join(_csv_cell(row[name], is_rule=name == "rule") for name in columns)
 
 
 def _csv_cell(cell: object, *, is_rule: bool = False) -> str:
