@@ -80,7 +80,7 @@ def test_a_files_binary_weights_and_their_enumeration(run, tmp_path):
         ("--inputs 30 --load 0", "above 0"),
         ("--inputs 30 --load nan", "above 0"),
         ("--inputs 30 --load high", "above 0"),
-        ("--inputs 1e6 --load 3", "pass the limit"),
+        ("--inputs 1e6 --load 3", "GB of memory"),
         ("--inputs 3000 --load 1000", "limit"),
         ("--inputs 30 --load 2 --trainer tapp", "did you mean 'tap'"),
         ("--inputs 300 --load 2 --trainer exact", "use the trainer 'tap'"),
@@ -97,7 +97,7 @@ def test_bad_input(run, options, advice):
 
 def test_random_patterns_that_memory_cannot_hold_are_not_drawn(run, monkeypatch):
     monkeypatch.setattr(memory, "total", lambda: 10**9)
-    status, _, err = run("train perceptron --inputs 20000 --load 1")
+    status, _, err = run("train perceptron --inputs 200 --load 10000")
     assert (status, "3.2 GB of memory" in err) == (2, True)
 
 
@@ -217,3 +217,9 @@ def test_a_verdict_that_rests_on_rounding_is_withheld_in_every_format(run, tmp_p
     for style in ("table", "latex", "csv", "json"):
         shown = run(f"train perceptron line.csv --label y --bias --format {style}").out
         assert ("undecided" in shown, "impossible" in shown) == (True, False)
+
+
+def test_a_size_past_the_limit_is_refused_before_any_pattern_is_drawn(run, monkeypatch):
+    monkeypatch.setattr(cp, "random_patterns", None)
+    status, _, error = run("train full-committee --hidden 999 --inputs 10 --patterns 4e7")
+    assert (status, "patterns" in error) == (2, True)

@@ -74,6 +74,7 @@ def train(
             raise BadInputError("give a FILE of patterns, or --inputs and --load for random ones")
         if (load is None) == (patterns is None):
             raise BadInputError("give either --load, such as --load 3, or --patterns, and not both")
+        _check_size(machine, inputs, load, patterns)
         with working(_TRAINING):
             X, y = cp.random_patterns(
                 machine, inputs=inputs, load=load, patterns=patterns, ensemble=ensemble, seed=seed, **given(coding)
@@ -93,6 +94,15 @@ def train(
     finally:
         if save is not None:
             _save(fit, save)
+
+
+def _check_size(machine: "cp.Machine", inputs: int, load: float | None, patterns: int | None) -> None:
+    """`train` would refuse too much only once the patterns were drawn."""
+    from capacitas.model.patterns import pattern_count
+    from capacitas.training.driver import check_size
+
+    inputs = machine.checked_inputs(inputs)
+    check_size(machine, (patterns or 0) if load is None else pattern_count(machine, inputs, load), inputs)
 
 
 def _save(fit: "cp.Fit", name: str) -> None:
