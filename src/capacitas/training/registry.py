@@ -5,6 +5,7 @@ imported on first use, since the compiled ones need numba and the exact ones Sci
 """
 
 from collections.abc import Callable
+from functools import cache
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -41,6 +42,7 @@ TRAINERS = {
     "l-bfgs": Listing("quasi_newton.descend", Needs(rules=(BalancedSum,))),
     "tap-and-l-bfgs": Listing("race.race", Needs(rules=(BalancedSum,))),
 }
+_imported = cache(resolve_name)
 
 # Random patterns at the worst load take the search about five times longer for every three weights.
 _MOST_WEIGHTS_WORTH_SEARCHING = 30
@@ -71,7 +73,7 @@ def check_trainer(name: str, machine: Machine, patterns: int, inputs: int) -> No
 def trainer_named(name: str, problem: Problem) -> Trainer:
     """The trainer with this id, if it can take the problem."""
     check_trainer(name, problem.machine, *problem.patterns.shape)
-    return resolve_name("capacitas.training.trainers." + TRAINERS[name].function.replace(".", ":"))
+    return _imported("capacitas.training.trainers." + TRAINERS[name].function.replace(".", ":"))
 
 
 def _objection(name: str, machine: Machine, patterns: int, inputs: int) -> str | None:
