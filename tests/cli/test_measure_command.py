@@ -54,7 +54,8 @@ def test_the_command_gives_what_python_does(run):
     X, groups = clusters([3] * 6, 20, 0.3)
     pd.DataFrame(X).add_prefix("x").assign(Kind=groups).to_csv("data.csv")
     status, out, err = run("measure perceptron data.csv --groups kind --trials 30 --seed 4 --format json --plot a.svg")
-    expected, document = cp.measure(PERCEPTRON, X, groups=groups, trials=30, seed=4), json.loads(out)["results"][0]
+    expected, document = cp.measure(PERCEPTRON, X, groups=groups, trials=30, seed=4), json.loads(out)
+    assert document["results"][0].items() < document.items()
     assert status == 0
     assert "18 patterns" in err
     for name in ("per_weight", "low", "high", "standing", "null", "rank", "method"):

@@ -53,15 +53,17 @@ class Report:
         """With each file's `Dataset.record()` and `Dataset.assumptions()` beside its result."""
 
         def with_data(result: Mapping[str, Any]) -> Record:
-            return {**result, "data": files[result["file"]][0]}
+            own = {"data": files[result["file"]][0]} if "file" in result else {}
+            parts = {"results": list(map(with_data, result["results"]))} if "results" in result else {}
+            return {**result, **own, **parts}
 
         first, *others = self.tables
-        readings, results = {name: it for name, (_, it) in files.items()}, self.document.get("results")
+        readings = {name: it for name, (_, it) in files.items()}
         return replace(
             self,
             tables=[replace(first, footnotes=[*first.footnotes, *owned_notes(readings)]), *others],
             rows=[{**row, "reading": " ".join(readings[str(row["file"])])} for row in self.rows],
-            document={"results": list(map(with_data, results))} if results else with_data(self.document),
+            document=with_data(self.document),
         )
 
     def marked_incomplete(self, unfinished: Sequence[str]) -> "Report":

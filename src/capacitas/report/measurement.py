@@ -20,7 +20,8 @@ def report(
         return Report([_table([found])], [row_of(found)])
     table = _table(list(found.values()), list(found) if named else (), remarks)
     results = [record_of(it, file=file) for file, it in found.items()]
-    return Report([table], [row_of(it, file=file) for file, it in found.items()], {"results": results}, remarks)
+    document = {**({} if named else results[0]), "results": results}
+    return Report([table], [row_of(it, file=file) for file, it in found.items()], document, remarks)
 
 
 def _table(measurements: Sequence[Measurement], names: Sequence[str] = (), remarks: Sequence[str] = ()) -> Table:

@@ -15,6 +15,7 @@ def report(sweep: Sweep) -> Report:
     theory = {"predicted": sweep.prediction, "ceiling": sweep.ceiling}
     sides = {name: it and record_of(it, tightest=it == sweep.ceiling) for name, it in theory.items()}
     document = record_of(sweep, without=["prediction", "ceiling"], bracket={"reached": sweep.reached, **sides})
+    document["theory"] = list({id(theory[name]): it for name, it in sides.items() if it}.values())
     rows = [row_of(sweep, point, without=["notes"]) for point in sweep.points]
     tables = [_points(sweep), _thresholds(sweep), _bracket(sweep)]
     return Report(tables, rows, document, [*_miss_remarks(sweep), *sweep.notes])
