@@ -5,7 +5,6 @@ odds, which is how much likelier it is to be positive once the output is known t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -30,31 +29,22 @@ def chunks(points: int, entries_each: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, points, size)]
 
 
-@dataclass(frozen=True)
-class ExponentialTilt:
-    """Odds that are all multiplied by one factor, so that the wanted counts are likely and nothing underflows.
+def exponential_tilt(counts: range, log_odds: Floats) -> tuple[Floats, Floats, Floats]:
+    """Multiply all the odds by one factor, so that `counts` positive units are likely and nothing underflows.
 
-    The chance of those counts is exp(`log_scale`) times the mean of `payoff`, one row a count, under `log_odds`.
+    It gives the new log odds, a payoff with a row for each count, and the logarithm of a scale. The chance of those
+    counts is that scale times the mean payoff under the new odds.
     """
-
-    log_odds: Floats
-    payoff: Floats
-    log_scale: Floats
-
-    @classmethod
-    def towards(cls, counts: range, log_odds: Floats) -> "ExponentialTilt":
-        """Tilt towards `counts` positive units."""
-        K = len(log_odds)
-        falling = np.sort(log_odds, axis=0)[::-1]
-        tilt = np.zeros(log_odds.shape[1:])
-        if counts.start > 0:
-            tilt += np.maximum(-falling[counts.start - 1], 0)
-        if counts[-1] < K:
-            tilt += np.minimum(-falling[counts[-1]], 0)
-        nearest = np.where(tilt > 0, counts.start, counts[-1])
-        payoff = np.exp(-tilt * np.subtract.outer(counts, nearest))
-        tilted = log_odds + tilt
-        return cls(tilted, payoff, (softplus(tilted) - softplus(log_odds)).sum(axis=0) - tilt * nearest)
+    falling = np.sort(log_odds, axis=0)[::-1]
+    tilt = np.zeros(log_odds.shape[1:])
+    if counts.start > 0:
+        tilt += np.maximum(-falling[counts.start - 1], 0)
+    if counts[-1] < len(log_odds):
+        tilt += np.minimum(-falling[counts[-1]], 0)
+    nearest = np.where(tilt > 0, counts.start, counts[-1])
+    payoff = np.exp(-tilt * np.subtract.outer(counts, nearest))
+    tilted = log_odds + tilt
+    return tilted, payoff, (softplus(tilted) - softplus(log_odds)).sum(axis=0) - tilt * nearest
 
 
 def softplus(x: Floats) -> Floats:
@@ -138,10 +128,10 @@ def log_chance_of_run(counts: range, log_odds: Floats) -> tuple[Floats, Floats]:
         payoff = np.ones((len(counts), *[1] * (log_odds.ndim - 1)))
         total, if_plus, if_minus = sum_over_signs(odds * minus, minus, payoff, counts)
         return np.log(total.real), (odds * minus**2 * (if_plus - if_minus) / total).real
-    tilted = ExponentialTilt.towards(counts, log_odds)
-    plus = expit(tilted.log_odds)
-    total, if_plus, _ = sum_over_signs(plus, 1 - plus, tilted.payoff, counts)
-    return tilted.log_scale + np.log(total.real), (plus * if_plus / total).real - expit(log_odds)
+    tilted, payoff, log_scale = exponential_tilt(counts, log_odds)
+    plus = expit(tilted)
+    total, if_plus, _ = sum_over_signs(plus, 1 - plus, payoff, counts)
+    return log_scale + np.log(total.real), (plus * if_plus / total).real - expit(log_odds)
 
 
 def log_odds_of(fields: Floats) -> tuple[Floats, Floats]:

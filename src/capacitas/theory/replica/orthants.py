@@ -129,8 +129,8 @@ class VerticalLine(NamedTuple):
 
     def walls(self, x: Floats, push: Floats, run: range) -> Iterator[tuple[slice, Walls]]:
         y, tails = self.offsets, _Tails.at(x)
-        tilted = counts.ExponentialTilt.towards(run, tails.log_odds)
-        plus, minus = expit(tilted.log_odds), expit(-tilted.log_odds)
+        tilted, payoffs, log_scale = counts.exponential_tilt(run, tails.log_odds)
+        plus, minus = expit(tilted), expit(-tilted)
         # The likelier sign has what the rarer leaves of e^(−y²/2), so each sign's weight mixes those two.
         is_up, bell = x > 0, np.exp(-(y[:, None] ** 2) / 2) + 0j
         of_bell = np.array([plus * is_up, minus * ~is_up]) / (1 - tails.rare)
@@ -138,7 +138,7 @@ class VerticalLine(NamedTuple):
         of_bell, of_rare, slopes = (
             it[:, :, None] + 0j for it in (of_bell, of_rare, np.array([plus * tails.up, minus * tails.down]))
         )
-        rare_tail, payoff = _RareTail(x, y), tilted.payoff[:, None].astype(np.complex128)
+        rare_tail, payoff = _RareTail(x, y), payoffs[:, None].astype(np.complex128)
         for part in counts.chunks(len(push), len(x) * len(y) // 2):
             density = _waves(x[:, part], y)
             signs = of_rare[..., part] * (density * rare_tail[part])
@@ -150,7 +150,7 @@ class VerticalLine(NamedTuple):
             for pressure, slope in zip((rising, falling), slopes[..., part], strict=True):
                 pressure *= density
                 pressure *= slope
-            yield part, Walls(np.log(chance) + tilted.log_scale[part], x[:, None, part], y, rising, falling)
+            yield part, Walls(np.log(chance) + log_scale[part], x[:, None, part], y, rising, falling)
 
 
 class _Tails(NamedTuple):

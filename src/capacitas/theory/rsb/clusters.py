@@ -18,8 +18,7 @@ from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import Majority
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.gaussian import SymmetricRule, sobol_points
-from capacitas.numerics.ranked import ranked_rule
+from capacitas.numerics.gaussian import SymmetricRule, ranked_rule, sobol_points
 from capacitas.numerics.replicates import Resolution, combine, resolutions, stationary_value
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel
