@@ -242,3 +242,49 @@ def test_labels_are_matched_to_an_index_that_parquet_keeps_as_a_range():
     pd.DataFrame({"a": [0.5, 1.5, -2.0]}, index=pd.RangeIndex(3, name="trial")).to_parquet("d.parquet")
     pd.DataFrame({"trial": [2, 0, 1], "cue": ["c", "a", "b"]}).to_csv("y.csv", index=False)
     assert read_patterns("d.parquet", label="y.csv:cue").labels.tolist() == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("d/img_{}.png", "img_{}"), ("A.{}.b", "A-{}-b"), ("X1{:02}", "1{:02}")])
+def test_names_that_are_spelt_differently_are_not_paired_across_orders(ours, theirs):
+    saved(FRAME.assign(photo=list(map(ours.format, range(12)))))
+    labels = pd.DataFrame({"shown": list(map(theirs.format, range(12))), "cue": CUES})
+    assert read_patterns("d.csv", label=saved(labels, "y.csv") + ":cue").labels.tolist() == CUES
+    refused("spell the names alike", "d.csv", label=saved(labels.iloc[ORDER], "y.csv") + ":cue")
+
+
+def test_a_variable_in_the_plural_names_the_samples():
+    np.savez("d.npz", X=X, image_ids=NUMBERS)
+    saved(pd.DataFrame({"image_id": NUMBERS, "cue": CUES}).iloc[ORDER], "y.csv")
+    assert read_patterns("d.npz", label="y.csv:cue").labels.tolist() == CUES
+
+
+def test_an_input_that_the_file_of_labels_repeats_is_kept():
+    frame = FRAME.assign(session=[1, 2] * 6)
+    saved(frame[["session"]].assign(cue=CUES), "y.csv")
+    assert np.array_equal(read_patterns(saved(frame), label="y.csv:cue").patterns, frame)
+
+
+def test_shuffled_row_numbers_are_not_taken_for_an_input():
+    refused("'X'.*shuffled row numbers.*--ignore 1", saved(pd.DataFrame({"X": ORDER}).join(FRAME)))
+
+
+def test_a_table_is_long_by_its_column_of_values_and_not_by_its_labels():
+    keys = {"animal": np.repeat(list("uvwxyz"), 4), "name": list("pqrs") * 6}
+    numbers = pd.DataFrame(gaussian(24, 2), columns=["value", "sd"])
+    refused("looks long", saved(numbers.assign(**keys)))
+    cells = numbers.add_prefix("peak ").assign(**keys, cue=CUES * 2).rename(columns={"name": "cell"})
+    assert read_patterns(saved(cells), label="cue").patterns.shape == (24, 2)
+
+
+@pytest.mark.parametrize("cell", ["0.5 nan 2", "[True, False]"])
+def test_lists_with_gaps_or_truths_are_not_ignored(cell):
+    refused("lists of numbers", saved(FRAME.assign(rates=cell)))
+
+
+def test_fractions_above_counts_may_be_a_header():
+    refused("--header", saved(pd.DataFrame(COUNTS[:, :4], columns=[1.1, 1.2, 2.1, 3.1])))
+
+
+def test_octaves_single_precision_is_a_plain_matrix():
+    written("d.txt", "# name: S", "# type: float matrix", "# rows: 2", "# columns: 2", " 0.5 1.5", " 2.5 -1")
+    assert read_patterns("d.txt").patterns.tolist() == [[0.5, 1.5], [2.5, -1]]

@@ -23,7 +23,7 @@ LIST_REMEDY = "give each number a column of its own, or save the table as Parque
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _ANY_NUMBER = re.compile(r"true|false|[-+−]?((\d+([.,'’ \xa0\u202f]\d{3})*([.,]\d*)?|[.,]\d+)([ed][-+]?\d+)?|inf)")
 # As Python, NumPy, PyTorch, R and JSON print them.
-_BRACKETED = re.compile(r"(c|list|(\w+\.)?(array|tensor|matrix)|np\.\w+)?[\[({](.*[^\w.])?\.?\d", re.IGNORECASE)
+_BRACKETED = re.compile(r"(c|list|(\w+\.)?(array|tensor|matrix)|np\.\w+)?[\[({](.*[^\w.])?(\.?\d|(true|false),)")
 # 1,234 is a little over one in Paris and over a thousand in London.
 _EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
@@ -64,7 +64,7 @@ def holds_list(cell: str) -> bool:
     if _BRACKETED.match(text[:200]) and text.endswith((")", "]", "}", "...")):
         return text[0] + text[-1] not in ("(]", "[)")  # A bin, such as (0, 10], is a category.
     entries = re.split(r" ?[,;|] ?| ", text.rstrip(",;|"), maxsplit=20)[:20]
-    return len(entries) > 1 and all(map(PLAIN_NUMBER.fullmatch, entries)) and not looks_numeric(text)
+    return len(entries) > 1 and all(entries) and not any(map(is_word, entries)) and not looks_numeric(text)
 
 
 class Notation(NamedTuple):

@@ -13,7 +13,7 @@ from capacitas.errors import BadInputError
 from capacitas.model.arrays import row_chunks
 
 # Fewer rows count up by chance too often.
-_SHORTEST_COUNTER = 5
+_SHORTEST_COUNTER, _SHORTEST_SHUFFLE = 5, 10
 _IDENTIFIER = re.compile(r"(.*[ _.-])?id|id[ _.-].*|idx|index|#|nr\.?|no\.")
 _CAMEL_CASE_IDENTIFIER = re.compile(r".*[a-z](Id|ID)")
 # These name the samples only if no two rows are the same: trials may be counted anew in each session.
@@ -101,6 +101,8 @@ def refuse_doubtful(grid: Grid, inputs: list[int], kept: set[int], *, has_labels
     if len(grid.rows) >= _SHORTEST_COUNTER and grid.may_have_index:
         if columns.is_turned and not grid.is_array and inputs[0] == 0 and _stands_out(grid, inputs):
             found[0] = "may hold the patterns' names"
+        if len(grid.rows) >= _SHORTEST_SHUFFLE and _counts_up(np.sort(grid.numbers[:, inputs[0]])):
+            found.setdefault(inputs[0], "has each number of a range once, as shuffled row numbers do")
         starts = grid.numbers[:2].astype(np.float64)
         for column in np.intersect1d(np.flatnonzero(starts[1] == starts[0] + 1), inputs).tolist():
             if column not in kept and _counts_up(grid.numbers[:, column]):

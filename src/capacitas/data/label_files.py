@@ -17,7 +17,7 @@ from capacitas.data.formats.readers import opened
 from capacitas.data.grid import Grid, Vector
 from capacitas.data.inputs import are_whole, is_index, names_samples
 from capacitas.data.limits import check_shape
-from capacitas.data.pairing import Names, links_between, matched
+from capacitas.data.pairing import Names, links_between, matched, tell_apart
 from capacitas.data.request import WHITESPACE, Request
 from capacitas.data.table.dialect import TextRows, filled_width
 from capacitas.data.variables import Variable, find_variable, listing
@@ -52,8 +52,10 @@ def labels_in_file(wanted: str, grid: Grid, others: Sequence[int], variables: Se
         ours = [*_in_grid(grid, others, headings), *_in_variables(variables, patterns, headings)] if theirs else []
         if links := links_between(ours, theirs):
             values, how = matched(links, values)
-            origin += "" if len(values) == len(theirs[0].cells) and "position" in how else " (matched by name)"
-            if all(our.is_input for our, _ in links):
+            is_in_order = how.startswith("paired by position")
+            origin += "" if is_in_order else " (matched by name)"
+            # A session or an age that both files merely repeat names no sample.
+            if all(our.is_input for our, _ in links) and (not is_in_order or tell_apart(links)):
                 doubt = f"also names the samples in the file {name}"
                 grid.doubtful |= {our.column: doubt for our, _ in links if our.column is not None}
         elif len(values) == patterns + 1 and isinstance(found, TextRows):
@@ -89,7 +91,8 @@ def _in_index(grid: Grid) -> list[Names]:
 def _in_variables(variables: Sequence[Variable], count: int, headings: set[str | None] | None) -> Iterator[Names]:
     for it in variables:
         heading = re.split(r"[/.]", it.name)[-1]
-        is_likely = headings is None or folded(heading) in headings or names_samples(heading) or is_index(heading)
+        is_name = names_samples(heading.removesuffix("s")) or is_index(heading)
+        is_likely = headings is None or folded(heading) in headings or is_name
         is_list = math.prod(it.shape) == count and count in it.shape and it.name and not it.is_part
         if is_list and (it.holds in ("text", "cells") or (is_likely and it.holds in ("numbers", "categories"))):
             with suppress(BadInputError):

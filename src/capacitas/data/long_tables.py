@@ -15,8 +15,8 @@ from capacitas.data.inputs import are_whole
 from capacitas.errors import BadInputError
 
 _NAMES_INPUTS = re.compile(
-    r"(unit|neuron|cell|cluster|channel|electrode|sensor|roi|voxel|pixel|gene|feature|variable|input|dimension|key)s?"
-    r"[ _.-]?(id|idx|index|name|no|nr|num|number)?"
+    r"(unit|neuron|cell|cluster|channel|electrode|sensor|roi|voxel|pixel|gene|probe|feat|feature|variable|input|dimension"
+    r"|key)s?[ _.-]?(id|idx|index|name|no|nr|num|number)?"
 )
 _MOST_VALUES, _MOST_KEYS = 4, 12
 _BY_CHANCE = 0.005
@@ -35,7 +35,9 @@ def refuse_long(grid: Grid, inputs: Sequence[int], roles: Collection[int]) -> No
     codes = {it: _codes(grid.cells(it)) for it in seen}
     levels = {it: int(codes[it].max()) for it in codes if it not in inputs or are_whole(grid.numbers[:, it])}
     keys = [it for it in levels if 2 <= levels[it] <= 0.75 * rows][:_MOST_KEYS]
-    named = [it for it in keys if _NAMES_INPUTS.fullmatch(folded(columns.heading(it)))]
+    # Programs that lengthen a table call the numbers "value", whatever they call the words that name them.
+    words = set(keys) - set(inputs) if "value" in (folded(columns.heading(it)) for it in inputs) else set()
+    named = [it for it in keys if it in words or _NAMES_INPUTS.fullmatch(folded(columns.heading(it)))]
 
     def values_beside(namer: int, pattern: tuple[int, ...]) -> list[int]:
         """The columns of values, if `namer` may name the inputs and the columns `pattern` the patterns."""
@@ -49,6 +51,9 @@ def refuse_long(grid: Grid, inputs: Sequence[int], roles: Collection[int]) -> No
         # Most tables have equal keys within their first rows, which are quicker to sort.
         ends = (min(4 * math.isqrt(room), rows), rows)
         if not _would_collide(rows, room) or any(_count([it[:n] for it in (*own, codes[namer])]) < n for n in ends):
+            return []
+        # A label is part of a pattern's name only if the rows cannot be told apart without it.
+        if {*pattern} & {*roles} and _count([codes[it] for it in (namer, *pattern) if it not in roles]) == rows:
             return []
         # A pattern has one label, and may have other numbers of its own, such as a reaction time.
         varying = {it for it in (*values, *roles) if _count([*own, codes[it]]) > _count(own)}

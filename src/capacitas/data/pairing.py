@@ -1,11 +1,12 @@
 """Which row of a file of labels belongs to which pattern: the one of the same name, if both files give names."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,13 @@ class Names:
         """The names that occur."""
         return set(self.keys) - {""}
 
+    @cached_property
+    def cores(self) -> list[tuple[str, ...]]:
+        """The words and numbers in each name that not all names have, so that photos/img_07.png is like img-7."""
+        parts = [re.findall(r"[^\W\d_]+|[1-9]\d*|0(?!\d)", str(key).removesuffix(".0")) for key in self.keys]
+        common = set.intersection(*map(set, parts))
+        return [tuple(part for part in it if part not in common) for it in parts]
+
     @property
     def name(self) -> str | None:
         """The heading, which is blank for an index that has no name of its own."""
@@ -78,11 +86,11 @@ def links_between(ours: Sequence[Names], theirs: Sequence[Names]) -> list[Link]:
     links = [it for it in pairs if _are_namesakes(*it)]
     # A date or an age that both files have is needed only if the names alone leave a doubt.
     named = [it for it in links if not it[0].is_input]
-    links = next(filter(_tell_apart, ([it for it in named if it[1].is_unique], named)), links)
+    links = next(filter(tell_apart, ([it for it in named if it[1].is_unique], named)), links)
 
     alike = [it for it in pairs if not _are_namesakes(*it) and _are_alike(*it)]
     sure = [it for it in alike if not (it[0].counts_rows or it[1].counts_rows)]
-    if _tell_apart(links):
+    if tell_apart(links):
         return links + [(our, their) for our, their in sure if Counter(our.keys) == Counter(their.keys)][:1]
     if sure:
         return [*links, max(sure, key=lambda it: (not it[0].are_numbers, _shared(*it)))]
@@ -92,10 +100,7 @@ def links_between(ours: Sequence[Names], theirs: Sequence[Names]) -> list[Link]:
                 f"{our.title} of the patterns and {their.title} of the labels number the samples in different orders, "
                 f"but one may only count the rows; to match by them, give both one heading, such as id; {_REMEDY}"
             )
-    strangers = [
-        it for it in pairs if all(side.is_identifier and side.is_unique and not side.counts_rows for side in it)
-    ]
-    return links + strangers[:1]
+    return [*links, *islice((it for it in pairs if _are_strangers(*it)), 1)]
 
 
 def matched(links: Sequence[Link], labels: NDArray[Any]) -> tuple[NDArray[Any], str]:
@@ -145,6 +150,18 @@ def _are_alike(our: Names, their: Names) -> bool:
     )
 
 
+def _are_strangers(our: Names, their: Names) -> bool:
+    """Whether both columns name the samples, but differently, so that their order cannot be trusted."""
+    sides = (our, their)
+    if not (our.is_unique and their.is_unique):
+        return False
+    if all(it.is_identifier and not it.counts_rows for it in sides):
+        return True
+    if our.is_input or all(it.are_numbers for it in sides) or any(it.counts_rows and not it.name for it in sides):
+        return False
+    return our.cores != their.cores and 2 * len({*our.cores} & {*their.cores}) > min(len(our.keys), len(their.keys))
+
+
 def _shared(our: Names, their: Names) -> int:
     return len(our.distinct & their.distinct)
 
@@ -153,7 +170,8 @@ def _overlap(our: Names, their: Names) -> bool:
     return 2 * _shared(our, their) >= max(min(len(our.distinct), len(their.distinct)), 1)
 
 
-def _tell_apart(links: Sequence[Link]) -> bool:
+def tell_apart(links: Sequence[Link]) -> bool:
+    """Whether these columns together give each label a name of its own."""
     return bool(links) and len(set(zip(*(it.keys for _, it in links), strict=True))) == len(links[0][1].keys)
 
 

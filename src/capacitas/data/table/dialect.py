@@ -15,7 +15,9 @@ from capacitas.data.request import WHITESPACE, Request
 from capacitas.errors import BadInputError
 from capacitas.text import abridged
 
-_OCTAVE = re.compile(r"[#%] name: (.*)\n[#%] type: (?:global )?(.*)(?:\n[#%] rows: (\d+)\n[#%] columns: (\d+))?")
+_OCTAVE = re.compile(
+    r"[#%] name: (.*)\n[#%] type: (?:global )?(?:float )?(.*)(?:\n[#%] rows: (\d+)\n[#%] columns: (\d+))?"
+)
 
 
 class Row(NamedTuple):

@@ -99,6 +99,7 @@ class Layout:
         is_scale = len(numbers) >= least and _rises(numbers) and not any(map(_rises, below))
         is_count = counts and (any(fractions) or len(numbers) > 2 or numbers[0] == 0)
         is_odd = outlying and (_rises(numbers) or round(outlying * len(numbers)) >= max(2, len(numbers) / 3))
+        is_odd = is_odd or (len(numbers) > 2 < len(below) and all(it % 1 for it in numbers) and not any(fractions))
         if words or stands_apart or is_scale or is_count or is_odd or self._is_unlike(top.cells, rows[first + 1 :]):
             if request.header:
                 return top
