@@ -1,6 +1,6 @@
 """A unit's patterns as a matrix to multiply by, in float64 but with no float64 copy of large data."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,14 +30,11 @@ class Pieces:
     def __getitem__(self, which: slice | Indices) -> NDArray[Any]:
         return self._read(which)
 
-    def __iter__(self) -> Iterator[tuple[slice, Floats]]:
-        return ((some, self[some].astype(np.float64, copy=False)) for some in _pieces(*self.shape))
-
     def __matmul__(self, right: Floats) -> Floats:
-        return np.concatenate([rows @ right for _, rows in self])
+        return np.concatenate([self[some].astype(np.float64, copy=False) @ right for some in _pieces(*self.shape)])
 
     def __rmatmul__(self, left: Floats) -> Any:
-        return sum(left[some] @ rows for some, rows in self)
+        return sum(left[some] @ self[some].astype(np.float64, copy=False) for some in _pieces(*self.shape))
 
 
 def narrow_rows(view: UnitInputs, which: Indices, signs: Floats) -> tuple[Pieces, Floats] | None:
@@ -62,7 +59,7 @@ class SignedRows:
         pieces = Pieces(lambda some: view.rows(some if which is None else which[some]), self.shape)
         is_held = view.is_sparse or self.shape[0] * self.shape[1] <= _MOST_COPIED
         self._rows: Any = pieces[:] if is_held else pieces
-        self._parts: Iterable[tuple[slice, Floats]] = [(slice(None), self._rows)] if is_held else pieces
+        self._slices = [slice(None)] if is_held else _pieces(*self.shape)
 
     def __matmul__(self, right: Floats) -> Floats:
         return self.signs * (self._rows @ (right * self.scales))
@@ -76,12 +73,15 @@ class SignedRows:
 
     def lengths(self) -> Floats:
         """The length of each row."""
-        squares = [(rows * self.scales) ** 2 @ np.ones(self.shape[1]) for _, rows in self._parts]
+        squares = [self._squares(some) @ np.ones(self.shape[1]) for some in self._slices]
         return np.sqrt(np.concatenate(squares)) * np.abs(self.signs)
 
     def column_squares(self) -> Floats:
         """The squared length of each column."""
-        return np.asarray(sum(self.signs[some] ** 2 @ (rows * self.scales) ** 2 for some, rows in self._parts))
+        return np.asarray(sum(self.signs[some] ** 2 @ self._squares(some) for some in self._slices))
+
+    def _squares(self, some: slice) -> Floats:
+        return (self._rows[some] * self.scales) ** 2
 
     def gram(self) -> Floats:
         """The products of the rows with each other, in the lower triangle."""

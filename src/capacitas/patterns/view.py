@@ -35,12 +35,12 @@ class UnitInputs:
         """Slices that cover the patterns."""
         return row_chunks(*self.shape)
 
-    def columns(self, width: int, among: Indices | None = None) -> Iterator[tuple[slice, Floats]]:
-        """The patterns of an array, or those `among` them, in float64: so many inputs at a time, and last any bias."""
+    def columns(self, width: int, among: Indices | None = None) -> Iterator[tuple[slice, NDArray[Any]]]:
+        """The `entries` of an array, or of the patterns `among` it: so many inputs at a time, and last any bias."""
         (patterns, inputs), which = self.block.shape, slice(None) if among is None else among
         for some in (slice(start, min(start + width, inputs)) for start in range(0, inputs, width)):
             origin = None if self.origin is None else self.origin[some]
-            yield some, UnitInputs(self.block[:, some], False, origin).rows(which)
+            yield some, UnitInputs(self.block[:, some], False, origin).entries(which)
         if self.bias:
             yield slice(inputs, None), np.ones((patterns, 1))[which]
 
