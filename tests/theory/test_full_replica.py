@@ -16,6 +16,7 @@ from capacitas.numerics.saddle import solve
 from capacitas.theory.mode import Mode
 from capacitas.theory.replica import rs
 from capacitas.theory.replica.full import FullEquations
+from capacitas.theory.replica.full_average import mode_rule
 from capacitas.theory.replica.orthants import log_chance_of_counts
 from capacitas.theory.replica.replicated import Replicated
 from capacitas.theory.replica.saddle import Saddle
@@ -80,7 +81,7 @@ def test_no_perturbation_outside_the_two_modes_leads(three):
     """The whole operator on 3×3 matrices, from second differences of ln P."""
     point, step = three[3], 1e-3
     equations = FullEquations(THREE, Resolution(0.6))
-    ratio, rule = point.b_gap / point.a_gap, equations._rule
+    ratio, rule = point.b_gap / point.a_gap, mode_rule(THREE, equations.resolution)
     fields = rule.fields((point.q - point.d) / point.a_gap, point.b_overlap / point.a_gap)
     root = np.eye(3) + (math.sqrt(ratio) - 1) / 3
 

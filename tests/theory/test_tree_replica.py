@@ -80,7 +80,9 @@ def test_one_unit_has_one_cell_and_capacity_two():
     )
     # The general ψ′(1) does peak at q* = q, where it equals ψ(1).
     phases = Replicated(cp.Perceptron()).members[1]
-    slopes = [phases.equations.cell_slope(phases.at_load(1.5), split)[0] for split in (-30, -2, 0, 2)]
+    saddle = phases.at_load(1.5)
+    widest, means = phases.equations.cell_means(saddle)
+    slopes = [saddle.a.cell_entropy(gap) + 1.5 * means(gap)[0] for gap in widest * special.expit([30, 2, 0, -2])]
     assert slopes == sorted(slopes, reverse=True)
     assert slopes[0] == pytest.approx(point.log_volume, abs=1e-8)
 

@@ -13,7 +13,7 @@ import capacitas as cp
 from capacitas.theory.channels import channel_of
 from capacitas.theory.replica import orthants
 from capacitas.theory.replica.full_average import squared_distance
-from capacitas.theory.replica.full_cells import _averages, _pressures
+from capacitas.theory.replica.full_cells import wall_pressures
 
 KINDS = st.sampled_from([cp.Committee, cp.Parity])
 
@@ -94,7 +94,7 @@ def test_the_averages_over_cells_match_a_plain_grid_of_their_centres(machine, ra
         chances = np.exp(logs.sum(axis=1, keepdims=True)) * weights
         terms = logs, np.exp(2 * (stats.norm.logpdf(aligned) - logs))
         expected.append([(chances * it).sum() / chances.sum() for it in terms])
-    found = sum(_averages(it, share, 1) for it in _pressures(machine, means, np.ones(1), ratio, 1))
+    found = sum(it.means(share, 1) for it in wall_pressures(machine, means, np.ones(1), ratio, 1))
     assert found == pytest.approx(np.mean(expected, axis=0), abs=1e-6)
 
 

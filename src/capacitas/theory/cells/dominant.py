@@ -35,19 +35,12 @@ def zero(solved: Replicated) -> tuple[Estimate, bool]:
             return solved.estimate("N_D = 0", partial(symmetric_zero, near=load, stride=0.01)), False
         if _entropy_at(coarse, coarse.crossing.logit_q) <= 0:
             return solved.estimate("transition", lambda phases: phases.crossing.load), True
-    logit_q = _logit_of_zero(coarse, max(coarse.crossing.logit_q, 0) if coarse.has_two else 1, 0.5)
-
-    def load_of_zero(phases: Phases) -> float:
-        return phases.at_logit(_logit_of_zero(phases, logit_q, 0.02)).load
-
-    return solved.estimate("N_D = 0", load_of_zero), False
+    near = _logit_of_zero(coarse, max(coarse.crossing.logit_q, 0) if coarse.has_two else 1, 0.5)
+    return solved.estimate("N_D = 0", lambda it: it.at_logit(_logit_of_zero(it, near, 0.02)).load), False
 
 
 def _logit_of_zero(phases: Phases, near: float, stride: float) -> float:
-    def deficit(logit_q: float) -> float:
-        return -_entropy_at(phases, logit_q)
-
-    return find_root_from(deficit, near, stride=stride, tolerance=phases.tolerance)
+    return find_root_from(lambda it: -_entropy_at(phases, it), near, stride=stride, tolerance=phases.tolerance)
 
 
 def symmetric_zero(phases: Phases, *, near: float, stride: float) -> float:
@@ -65,9 +58,9 @@ def _entropy_at(phases: Phases, logit_q: float) -> float:
 
 
 @lru_cache(maxsize=64)
-def capacity(machine: Machine, effort: int = 1) -> Solution:
+def capacity(machine: Machine) -> Solution:
     """The zero, in the phase that prevails there."""
-    solved = Replicated(machine, effort=effort)
+    solved = Replicated(machine)
     load, is_jump = zero(solved)
     notes: list[str] = [_NO_CAPACITY]
     if is_jump:

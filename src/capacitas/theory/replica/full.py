@@ -5,7 +5,7 @@ their eq. 8. The paper does not print them.
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -13,15 +13,14 @@ import numpy as np
 from scipy.linalg import helmert
 
 from capacitas.model.machines import Machine
-from capacitas.numerics.replicates import Resolution
 from capacitas.numerics.saddle import Path
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel
 from capacitas.theory.mode import Mode
-from capacitas.theory.replica.full_average import MAX_PRODUCT_HIDDEN, ModeRule, mode_rule, sum_rule, typical_ratio
-from capacitas.theory.replica.full_cells import dominant_cells
+from capacitas.theory.replica.full_average import MAX_PRODUCT_HIDDEN, mode_rule, sum_rule, typical_ratio
+from capacitas.theory.replica.full_cells import wall_pressures
 from capacitas.theory.replica.orthants import log_chance_of_counts
-from capacitas.theory.replica.saddle import Cells, Equations, Replicon, Saddle
+from capacitas.theory.replica.saddle import CellMeans, Cells, Equations, Replicon, Saddle
 
 MAX_FULL_VOTE_HIDDEN = 7
 MAX_FULL_PARITY_HIDDEN = 3
@@ -42,6 +41,7 @@ class _Averages(NamedTuple):
     b_work: float
 
 
+@dataclass(eq=False)
 class FullEquations(Equations):
     """The unknowns are ln(a₀/A), ln load, ln(B/A) and ln(b₀/B). The norm fixes A.
 
@@ -50,50 +50,35 @@ class FullEquations(Equations):
 
     has_symmetric_phase = True
     slack = 1e4
-    _original: "FullEquations | None" = None
 
-    def __init__(self, machine: Machine, resolution: Resolution) -> None:
-        super().__init__(machine, resolution)
-        self.has_specialised_phase = not machine.is_convex
+    def __post_init__(self) -> None:
+        self.has_specialised_phase = not self.machine.is_convex
         self._averages = lru_cache(maxsize=256)(self._averages_at)
         self._squared_hessian = lru_cache(maxsize=4)(self._squared_hessian_at)
-        self._cells = lru_cache(maxsize=16)(self._cells_at)
+        self._cells = lru_cache(maxsize=16)(super().cells)
         self._symmetric = lru_cache(maxsize=16)(self._symmetric_at)
-
-    def scrambled(self, seed: int) -> "FullEquations":
-        other = FullEquations(self.machine, replace(self.resolution, seed=seed))
-        other._original = self
-        return other
 
     def _owner(self, a_overlap: float) -> "FullEquations":
         """The symmetric phase is not sampled, so one set of equations solves it for all its scramblings."""
-        return self._original if self._original and not a_overlap else self
+        return self.original if self.original and not a_overlap else self
 
     @staticmethod
     def is_sampled(machine: Machine) -> bool:
         return machine.hidden > MAX_PRODUCT_HIDDEN
 
-    @cached_property
-    def _rule(self) -> ModeRule:
-        return mode_rule(self.machine, self.resolution)
-
-    def _rule_at(self, a_signal: float) -> ModeRule:
-        return self._rule if a_signal > 0 else sum_rule(self.machine.hidden, self.resolution.nodes)
-
-    def _line_nodes(self, a_signal: float) -> float:
-        return self.resolution.nodes * (_SPECIALISED_LINE if a_signal > 0 else _SYMMETRIC_LINE)
-
-    def log_chances(self, a_signal: float, ratio: float, b_signal: float, label: int) -> tuple[Floats, Floats, Floats]:
-        """The rule's mean fields, in units of the a noise; and ln P(`label`) and its gradient there."""
-        fields = self._rule_at(a_signal).fields(a_signal, b_signal * ratio)
-        runs = count_channel(self.machine).right_counts(label)
-        return fields, *log_chance_of_counts(fields, runs, ratio, self._line_nodes(a_signal))
+    def _rules(self, a_signal: float, ratio: float, b_signal: float) -> tuple[Floats, Floats, float]:
+        """The mean fields in units of the a noise, their weights, and the factor on the nodes of the common shift."""
+        nodes = self.resolution.nodes
+        rule = mode_rule(self.machine, self.resolution) if a_signal > 0 else sum_rule(self.machine.hidden, nodes)
+        line = _SPECIALISED_LINE if a_signal > 0 else _SYMMETRIC_LINE
+        return rule.fields(a_signal, b_signal * ratio), rule.weights, nodes * line
 
     def _averages_at(self, a_signal: float, ratio: float, b_signal: float) -> _Averages:
-        K, labels = self.machine.hidden, count_channel(self.machine).shared_input_labels
+        K, channel = self.machine.hidden, count_channel(self.machine)
+        fields, weights, nodes = self._rules(a_signal, ratio, b_signal)
         totals = np.zeros(len(_Averages._fields))
-        for label in labels:
-            fields, log_chance, gradient = self.log_chances(a_signal, ratio, b_signal, label)
+        for label in channel.shared_input_labels:
+            log_chance, gradient = log_chance_of_counts(fields, channel.right_counts(label), ratio, nodes)
             common = gradient.mean(axis=0)
             across = gradient - common
             terms = [
@@ -103,8 +88,8 @@ class FullEquations(Equations):
                 (across * fields).sum(axis=0) / (K - 1),
                 common * fields.sum(axis=0),
             ]
-            totals += np.array(terms) @ self._rule_at(a_signal).weights
-        return _Averages(*map(float, totals / len(labels)))
+            totals += np.array(terms) @ weights
+        return _Averages(*map(float, totals / len(channel.shared_input_labels)))
 
     def first_guess(self) -> list[float]:
         K = self.machine.hidden
@@ -167,24 +152,22 @@ class FullEquations(Equations):
 
     def _squared_hessian_at(self, a_signal: float, ratio: float, b_signal: float, label: int) -> Floats:
         """The mean sums of squares of M's blocks aa, bb and ab, from differences of the gradient."""
-        K, rule = self.machine.hidden, self._rule_at(a_signal)
+        K, (fields, weights, nodes) = self.machine.hidden, self._rules(a_signal, ratio, b_signal)
         runs, step = count_channel(self.machine).right_counts(label), _DIFFERENCE / self.resolution.nodes**2
         # The first axis is along the sum, and each is as long as the noise.
         axes = helmert(K, full=True) * np.sqrt([ratio] + [1] * (K - 1))[:, None]
-        fields = rule.fields(a_signal, b_signal * ratio)
         moved = np.hstack([fields, *(fields + step * axis[:, None] for axis in axes)])
-        gradient, *others = np.hsplit(log_chance_of_counts(moved, runs, ratio, self._line_nodes(a_signal))[1], K + 1)
-        squares = (axes @ (others - gradient) / step) ** 2 @ rule.weights
+        gradient, *others = np.hsplit(log_chance_of_counts(moved, runs, ratio, nodes)[1], K + 1)
+        squares = (axes @ (others - gradient) / step) ** 2 @ weights
         return np.array([squares[1:, 1:].sum(), squares[0, 0], squares[0, 1:].sum()])
 
     def cells(self, saddle: Saddle) -> Cells:
-        return Cells(saddle.a.gap, 0.0) if self.machine.is_convex else self._owner(saddle.a.overlap)._cells(saddle)
+        return self._owner(saddle.a.overlap)._cells(saddle)
 
-    def _cells_at(self, saddle: Saddle) -> Cells:
-        a_signal, ratio, b_signal = _signals(saddle)
-        rule = self._rule_at(a_signal)
-        means = rule.fields(a_signal, b_signal * ratio)
-        return dominant_cells(self.machine, saddle, means, rule.weights, self._line_nodes(a_signal))
+    def cell_means(self, saddle: Saddle) -> tuple[float, CellMeans]:
+        a, b, (fields, weights, nodes) = saddle.a, saddle.b, self._rules(*_signals(saddle))
+        pressures = list(wall_pressures(self.machine, fields, weights, b.gap / a.gap, nodes))
+        return min(a.gap, b.gap), lambda gap: np.sum([it.means(gap / a.gap, nodes) for it in pressures], axis=0)
 
 
 def _signals(saddle: Saddle) -> tuple[float, float, float]:

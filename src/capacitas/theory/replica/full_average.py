@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import normal_rule, sobol_points
+from capacitas.numerics.quadrature import panel_rule
 from capacitas.numerics.replicates import SCRAMBLINGS, Resolution
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel, counts
@@ -44,7 +45,7 @@ def sum_rule(hidden: int, nodes: float) -> ModeRule:
 def product_mode_rule(hidden: int, nodes: float) -> ModeRule:
     """Radius × angle × sum, for two or three units. The kinks where fields tie lie on the edges of its sector."""
     more = nodes * (2 if hidden == 2 else 1)
-    radii, radial_weights = _legendre(_RADII * more, 0, _REACH)
+    radii, radial_weights = map(np.ravel, panel_rule(np.array([0, _REACH]), math.ceil(_RADII * more)))
     radial_weights *= radii ** (hidden - 2) * np.exp(-(radii**2) / 2)
     sums, sum_weights = normal_rule(_SUMS * more, 2.0)
     if hidden == 2:
@@ -52,7 +53,7 @@ def product_mode_rule(hidden: int, nodes: float) -> ModeRule:
         # Two units' modes are alike, and a parity machine has a kink where either is zero.
         sums, sum_weights = np.r_[-radii, radii], np.tile(radial_weights, 2)
     else:
-        angles, angular_weights = _legendre(_ANGLES * more, 0, math.pi / 3)
+        angles, angular_weights = map(np.ravel, panel_rule(np.array([0, math.pi / 3]), math.ceil(_ANGLES * more)))
         directions = np.sort(math.sqrt(2 / 3) * np.cos(angles + 2 * math.pi / 3 * np.arange(3)[:, None]), axis=0)
     radius, angle, total = np.indices((len(radii), len(angular_weights), len(sums))).reshape(3, -1)
     weights = radial_weights[radius] * angular_weights[angle] * sum_weights[total]
@@ -135,8 +136,3 @@ def squared_distance(machine: Machine, fields: Floats, ratio: float, label: int 
     """From ascending `fields` to those that give `label`, in the metric of noise with this `ratio`."""
     runs = count_channel(machine).right_counts(label)
     return np.min([project(fields, easiest_signs(run, machine.hidden), ratio).squared_distance for run in runs], axis=0)
-
-
-def _legendre(count: float, low: float, high: float) -> tuple[Floats, Floats]:
-    nodes, weights = np.polynomial.legendre.leggauss(math.ceil(count))
-    return low + (nodes + 1) * (high - low) / 2, weights

@@ -1,4 +1,4 @@
-"""The dominant cells of a full machine: the maximum of ψ′(1) over q* and d*.
+"""The dominant cells of a full machine: the energetic terms of ψ′(1), which is a maximum over q* and d*.
 
 ψ′(1) comes from the term in r − 1 of Xiong, Kwon and Oh's eq. 9, and gives N_D by their eq. 10.
 
@@ -11,54 +11,39 @@ depend on q*.
 
 import math
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from capacitas.model.machines import Machine
-from capacitas.numerics.saddle import solve
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import count_channel, counts
 from capacitas.theory.replica.orthants import Walls, walls_of_run
-from capacitas.theory.replica.saddle import Cells, Saddle
 from capacitas.theory.replica.unit_cells import blur_rule, dominant_terms
 
 _TABLE_STEP = 0.04
 
 
-class _Pressure(NamedTuple):
+class Pressure(NamedTuple):
     """The mean pressure of the walls on units whose mean, times their sign, is `fields` + i `heights`."""
 
     fields: Floats
     heights: Floats
     table: counts.Weights
 
-
-def dominant_cells(machine: Machine, saddle: Saddle, means: Floats, weights: Floats, nodes: float) -> Cells:
-    """`means` and `weights` are a rule for the mean fields, in units of the a noise."""
-    K, a, b = machine.hidden, saddle.a, saddle.b
-    alpha, widest = K * saddle.load, min(a.gap, b.gap)
-    pressures = list(_pressures(machine, means, weights, b.gap / a.gap, nodes))
-
-    @cache
-    def maximand(split: float) -> tuple[Cells, Floats]:
-        """The cells at ln(`widest` / (1 − q*) − 1) = `split`, and a residual that is zero at the maximum."""
-        gap = widest * float(expit(-split))
-        energy, force = alpha * np.sum([_averages(it, gap / a.gap, nodes) for it in pressures], axis=0)
-        slope = (K - 1) * a.cell_entropy(gap) + b.cell_entropy(gap) + float(energy)
-        entropic_force = K - gap * ((K - 1) * a.inverse_cell_gap + b.inverse_cell_gap)
-        return Cells(gap, saddle.log_volume - slope), np.log([force / entropic_force])
-
-    # The maximum is a local one, so start on the side of small cells: eq. 14, or less where the volume is ending.
-    start = np.log([widest * (alpha * (1 + alpha) / 2 + a.overlap / a.gap**2 + b.overlap / b.gap**2)])
-    return maximand(solve(lambda split: maximand(split[0])[1], start).point[0])[0]
+    def means(self, share: float, nodes: float) -> Floats:
+        """The means of Σ ln Φ and Σ (φ/Φ)², where `share` is the gap within a cell over the a gap."""
+        t, weights = blur_rule(nodes)
+        # The imaginary part of the mean moves into the normal's weights, so that the functions stay on the real axis.
+        lift = math.sqrt(share / (1 - share)) * self.heights[:, None]
+        mass = (self.table @ (weights * np.exp(1j * lift * t + lift**2 / 2))).real
+        return dominant_terms(self.fields, share, t).reshape(2, -1) @ mass.ravel()
 
 
-def _pressures(machine: Machine, means: Floats, weights: Floats, ratio: float, nodes: float) -> Iterator[_Pressure]:
-    """One for each run of right counts of each label, since each has a line of its own."""
+def wall_pressures(machine: Machine, means: Floats, weights: Floats, ratio: float, nodes: float) -> Iterator[Pressure]:
+    """For a rule of mean fields: one for each run of right counts of each label, since each has a line of its own."""
     channel = count_channel(machine)
     for label in channel.shared_input_labels:
         parts = [[walls for _, walls in walls_of_run(means, run, ratio, nodes)] for run in channel.right_counts(label)]
@@ -67,7 +52,7 @@ def _pressures(machine: Machine, means: Floats, weights: Floats, ratio: float, n
             yield _tabulated(walls, share, _TABLE_STEP / nodes)
 
 
-def _tabulated(walls: list[Walls], weights: Floats, step: float) -> _Pressure:
+def _tabulated(walls: list[Walls], weights: Floats, step: float) -> Pressure:
     """Spread onto rows that are evenly spaced in asinh of the field, as cubic interpolation would read them."""
     fields, rising, falling = (
         np.concatenate([getattr(it, name).transpose(2, 0, 1) for it in walls])
@@ -82,13 +67,4 @@ def _tabulated(walls: list[Walls], weights: Floats, step: float) -> _Pressure:
     entries = cubic.reshape(len(weights), -1) * weights[:, None] / 6
     spread = csc_array((entries.ravel(), rows.ravel(), 4 * np.arange(len(t) + 1)), shape=(2 * last + 1, len(t)))
     up, down = (spread @ it.reshape(len(t), -1) for it in (rising, falling))
-    return _Pressure(np.sinh(step * np.arange(-last, last + 1)), walls[0].heights, up + down[::-1].conj())
-
-
-def _averages(pressure: _Pressure, share: float, nodes: float) -> Floats:
-    """The means of Σ ln Φ and Σ (φ/Φ)², where `share` is the gap within a cell over the a gap."""
-    t, weights = blur_rule(nodes)
-    # The imaginary part of the mean moves into the normal's weights, so that the functions stay on the real axis.
-    lift = math.sqrt(share / (1 - share)) * pressure.heights[:, None]
-    mass = (pressure.table @ (weights * np.exp(1j * lift * t + lift**2 / 2))).real
-    return dominant_terms(pressure.fields, share, t).reshape(2, -1) @ mass.ravel()
+    return Pressure(np.sinh(step * np.arange(-last, last + 1)), walls[0].heights, up + down[::-1].conj())

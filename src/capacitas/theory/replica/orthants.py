@@ -180,18 +180,14 @@ class _RareTail:
 
     def __init__(self, x: Floats, y: Floats) -> None:
         scale, degree = 4 + math.sqrt(y[-1]), 16 + math.ceil(min(y[-1], 100))
-        t = chebyshev.chebpts1(degree + 1)
-        size = scale * (1 + t) / (1 - t) / math.sqrt(2)
-        series = (wofz(1j * size - y[:, None] / math.sqrt(2)) / erfcx(size)) @ np.cos(
-            np.outer(np.arccos(t), range(len(t)))
-        )
-        series[:, 1:] *= 2
-        self._series = series.real / len(t), series.imag / len(t)
-        basis, doubled = np.empty((len(t), *x.shape)), 2 - 4 * scale / (np.abs(x) + scale)
-        basis[0], basis[1] = 1, doubled / 2
-        for before, last, this in zip(basis, basis[1:], basis[2:], strict=False):
-            np.subtract(np.multiply(doubled, last, out=this), before, out=this)
-        self._basis = basis.swapaxes(0, 1)
+
+        def ratios(t: Floats) -> counts.Weights:
+            size = scale * (1 + t[:, None]) / (1 - t[:, None]) / math.sqrt(2)
+            return np.asarray(wofz(1j * size - y / math.sqrt(2)) / erfcx(size))
+
+        series = chebyshev.chebinterpolate(ratios, degree).T
+        self._series = series.real.copy(), series.imag.copy()
+        self._basis = chebyshev.chebvander(1 - 2 * scale / (np.abs(x) + scale), degree).swapaxes(1, 2)
         self._signs = np.where(x > 0, 1.0, -1.0)[:, None]
 
     def __getitem__(self, columns: slice) -> counts.Weights:

@@ -4,7 +4,6 @@ The specialised branch folds back in the load, so it is followed in logit q, whi
 """
 
 import math
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -79,7 +78,7 @@ class Phases:
             if high > self.equations.highest_logit:
                 return None
         # The load comes back through its logarithm, and may be an ulp out.
-        return replace(self.equations.specialised(self._path.where(1, math.log(load), low, high)), load=load)
+        return self.equations.specialised(self._path.where(1, math.log(load), low, high))._replace(load=load)
 
     @cached_property
     def spinodal(self) -> BranchPoint:

@@ -8,16 +8,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_ndtr, ndtr
+from scipy.special import log_ndtr, ndtr
 
-from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import inverse_mills, log_density, normal_rule
-from capacitas.numerics.replicates import Resolution
-from capacitas.numerics.roots import find_root_from
 from capacitas.numerics.saddle import solve
 from capacitas.numerics.types import Floats
 from capacitas.theory.mode import Mode
-from capacitas.theory.replica.saddle import Cells, Equations, Replicon, Saddle
+from capacitas.theory.replica.saddle import CellMeans, Equations, Replicon, Saddle
 
 _NODES_PER_E_FOLD = 18
 
@@ -61,34 +58,22 @@ class _Wide(Equations):
         slope = inverse_mills(margins)
         return float(weights @ slope**2), float(weights @ (slope * (slope + margins)) ** 2)
 
-    def cells(self, saddle: Saddle) -> Cells:
+    def cell_means(self, saddle: Saddle) -> tuple[float, CellMeans]:
         """1 − q* tends to eqs. 14 and 15, which are one since d* = c, and N_D of eq. 10 tends to eq. 16."""
-        K = float(self.machine.hidden)
-        load_per_input, a, b = K * saddle.load, saddle.a, saddle.b
-        inverse_gap = ((K - 1) * a.inverse_cell_gap + b.inverse_cell_gap) / K
 
-        def residual(split: float) -> float:
-            """Rises through zero where ψ′(1) is greatest in ln(q*/(1 − q*))."""
-            fields, weights = self._fields(math.exp(split))
-            force = 2 * float(weights @ (np.exp(log_density(fields)) * inverse_mills(fields)))
-            return math.log((1 - inverse_gap * expit(-split)) / (load_per_input * force))
+        def means(gap: float) -> Floats:
+            fields, weights = self._fields((1 - gap) / gap)
+            terms = [ndtr(fields) * log_ndtr(fields), np.exp(log_density(fields)) * inverse_mills(fields)]
+            return 2.0 * self.machine.hidden * (np.array(terms) @ weights)
 
-        split = find_root_from(residual, math.log(load_per_input * (1 + load_per_input)), tolerance=1e-12)
-        gap, (fields, weights) = float(expit(-split)), self._fields(math.exp(split))
-        energy = 2 * load_per_input * float(weights @ (ndtr(fields) * log_ndtr(fields)))
-        entropy = ((K - 1) * a.cell_entropy(gap) + b.cell_entropy(gap)) / K
-        return Cells(gap, saddle.log_volume - (entropy + energy) * self.machine.weights_per_input)
+        return 1.0, means
 
 
 class WideParityEquations(_Wide):
-    """The phase q = 0 of a parity machine, where nothing is approximated. It prevails up to loads above K."""
+    """The phase q = 0 of a parity machine, where nothing is approximated. It is stable, and prevails past load K."""
 
     has_symmetric_phase = True
     has_specialised_phase = False
-
-    def instability(self, saddle: Saddle) -> float:
-        """Each second derivative of ln P keeps a factor from the other units' signs, which have mean zero."""
-        return 0.0
 
 
 class WideTreeEquations(_Wide):
@@ -120,30 +105,26 @@ class WideFullEquations(_Wide):
 
     has_symmetric_phase = True
 
-    def __init__(self, machine: Machine, resolution: Resolution) -> None:
-        super().__init__(machine, resolution)
-        self._K = float(machine.hidden)
-
     def first_guess(self) -> list[float]:
-        return [1.5, math.log(18), -math.log(12 * self._K), -math.log(11 * self._K)]
+        return [1.5, math.log(18), -math.log(12 * self.machine.hidden), -math.log(11 * self.machine.hidden)]
 
     def residuals(self, point: Floats) -> Floats:
-        return self._solution(*_unpacked(point))[1]
+        return self._solution(Mode.of(point[0]), *np.exp(point[1:]).tolist())[1]
 
     def specialised(self, point: Floats) -> Saddle:
-        return self._solution(*_unpacked(point))[0]
+        return self._solution(Mode.of(point[0]), *np.exp(point[1:]).tolist())[0]
 
     def symmetric(self, load: float) -> Saddle:
         def solution(logs: Floats) -> tuple[Saddle, Floats]:
-            return self._solution(Mode(0, 1), load, Mode(math.exp(logs[1]), math.exp(logs[0])))
+            return self._solution(Mode(0, 1), load, *np.exp(logs).tolist())
 
-        drive = 0.4 * self._K * load
+        drive = 0.4 * self.machine.hidden * load
         start = np.log([1 / (1 + drive), drive / (1 + drive) ** 2])
         return solution(solve(lambda logs: solution(logs)[1], start).point)[0]
 
     def replicon(self, saddle: Saddle) -> Replicon:
         """The vote's shared variance is b₀ + arcsin ρ − ρ. Terms of order 1/K are left out, as everywhere here."""
-        K, b, (rho, gap) = self._K, saddle.b, (it / sum(saddle.a) for it in saddle.a)
+        K, b, (rho, gap) = self.machine.hidden, saddle.b, (it / sum(saddle.a) for it in saddle.a)
         vote, sine = _full_vote(Mode(rho, gap), b), math.sqrt(gap * (1 + rho))
         first, second = (saddle.load * it for it in self._curvatures(vote))
         # The change in that variance for a change in each mode by its gap, over the noise.
@@ -151,9 +132,9 @@ class WideFullEquations(_Wide):
         bending = first * gap * rho / (sine * (1 + rho) * vote.noise) / (1 - 1 / K)
         return Replicon.of(bending + second * a_sway**2, second * b_sway**2, second * a_sway * b_sway)
 
-    def _solution(self, unit: Mode, load: float, b: Mode) -> tuple[Saddle, Floats]:
+    def _solution(self, unit: Mode, load: float, b_gap: float, b_overlap: float) -> tuple[Saddle, Floats]:
         """The saddle with a₀/a_s and its complement in `unit`, and the residuals of b_s, b₀ and, unless it is 0, ρ."""
-        K, (rho, gap) = self._K, unit
+        K, (rho, gap), b = self.machine.hidden, unit, Mode(b_overlap, b_gap)
         norm = (K - b.overlap - b.gap) / (K - 1)
         energy, *slopes = self._energy(_full_vote(unit, b))
         a = Mode(norm * rho, norm * gap)
@@ -168,7 +149,3 @@ def _full_vote(unit: Mode, b: Mode) -> _Vote:
     """The b mode takes the place of the linear part of a tree's vote."""
     tree = _tree_vote(unit)
     return _Vote(b.overlap + tree.shared - unit.overlap, b.gap + tree.noise - unit.gap)
-
-
-def _unpacked(point: Floats) -> tuple[Mode, float, Mode]:
-    return Mode.of(point[0]), math.exp(point[1]), Mode(math.exp(point[3]), math.exp(point[2]))

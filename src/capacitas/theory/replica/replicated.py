@@ -42,18 +42,15 @@ class Replicated:
         self.machine = machine
         self.is_reduced = machine.hidden > widest_summed(machine) if reduced is None else reduced
         self.is_approximate = self.is_reduced and channel_of(machine).is_vote
-        kind = self._equations()
+        kind: type[Equations] = TreeEquations if machine.is_tree else FullEquations
+        if self.is_approximate:
+            kind = WideTreeEquations if machine.is_tree else WideFullEquations
+        elif self.is_reduced:
+            kind = WideParityEquations
         coarse, first, *others = resolutions(is_sampled=kind.is_sampled(machine), effort=effort)
         self.coarse, fine = Phases(kind(machine, coarse)), kind(machine, first)
-        scramblings = [fine, *(fine.scrambled(it.seed) for it in others)]
+        scramblings = [fine, *(kind(machine, it, fine) for it in others)]
         self.members = [self.coarse, *(Phases(it, guide=self.coarse) for it in scramblings)]
-
-    def _equations(self) -> type[Equations]:
-        if not self.is_reduced:
-            return TreeEquations if self.machine.is_tree else FullEquations
-        if channel_of(self.machine).has_sign_symmetry:
-            return WideParityEquations
-        return WideTreeEquations if self.machine.is_tree else WideFullEquations
 
     def estimate(self, name: str, compute: Callable[[Phases], float]) -> Estimate:
         """One number, with its error. `name` labels the progress."""

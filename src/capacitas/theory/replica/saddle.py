@@ -7,17 +7,24 @@ the overlaps and whose α is the load per input.
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Self
+
+from scipy.special import expit
 
 from capacitas.model.machines import Machine
 from capacitas.numerics.replicates import Resolution
+from capacitas.numerics.roots import find_root_from
 from capacitas.numerics.types import Floats
 from capacitas.theory.mode import Mode
 
+CellMeans = Callable[[float], Floats]
+"""The means of Σ ln Φ and Σ (φ/Φ)² over a pattern's units, against the gap 1 − q* within a cell."""
 
-@dataclass(frozen=True)
-class Saddle:
+
+class Saddle(NamedTuple):
     """The overlaps q, c and d of eq. 8 at a load, and ψ(1) = −g(1) per input: the logarithm of the volume of eq. 3."""
 
     load: float
@@ -48,11 +55,17 @@ class Replicon(NamedTuple):
         return cls(larger, (across * along - coupling**2) / larger)
 
 
+@dataclass(eq=False)
 class Equations(ABC):
     """The saddle-point equations of one machine at one resolution.
 
     A point of the specialised branch is a vector (ln(a₀ / (a_s − a₀)), ln load, any other unknowns).
+    The `original` has the same equations on another sample, and may solve what is not sampled for both.
     """
+
+    machine: Machine
+    resolution: Resolution
+    original: Self | None = None
 
     has_symmetric_phase = False
     has_specialised_phase = True
@@ -61,17 +74,10 @@ class Equations(ABC):
     # A factor on the solvers' tolerances, for equations that are dear and less accurate anyway.
     slack = 1.0
 
-    def __init__(self, machine: Machine, resolution: Resolution) -> None:
-        self.machine, self.resolution = machine, resolution
-
     @staticmethod
     def is_sampled(machine: Machine) -> bool:
         """Whether the averages for this machine use random points."""
         return False
-
-    def scrambled(self, seed: int) -> "Equations":
-        """The same equations on another sample."""
-        return type(self)(self.machine, replace(self.resolution, seed=seed))
 
     def symmetric(self, load: float) -> Saddle:
         """The solution with q = d. Unless a machine has another, no overlap survives and each pattern costs a bit."""
@@ -90,8 +96,28 @@ class Equations(ABC):
         raise NotImplementedError
 
     @abstractmethod
+    def cell_means(self, saddle: Saddle) -> tuple[float, CellMeans]:
+        """The widest gap that a cell can have, and the energetic terms of ψ′(1)."""
+
     def cells(self, saddle: Saddle) -> Cells:
         """Maximise ψ′(1), the term in r − 1 of eq. 9."""
+        K, (load, a, b, log_volume) = float(self.machine.hidden), saddle
+        if self.machine.is_convex:
+            return Cells(a.gap, 0.0)
+        widest, means = self.cell_means(saddle)
+
+        @cache
+        def at(split: float) -> tuple[Cells, float]:
+            """The cells at ln(`widest` / (1 − q*) − 1) = `split`, and a residual that rises through 0 at the top."""
+            gap = widest * float(expit(-split))
+            energy, force = map(float, load * means(gap))
+            slope = ((K - 1) * a.cell_entropy(gap) + b.cell_entropy(gap)) / K + energy
+            entropic_force = 1 - gap * ((K - 1) * a.inverse_cell_gap + b.inverse_cell_gap) / K
+            return Cells(gap, log_volume - slope * self.machine.weights_per_input), math.log(entropic_force / force)
+
+        # The maximum is a local one, so start on the side of small cells: eq. 14, or less where the volume is ending.
+        start = math.log(widest * (K * load * (1 + K * load) + a.overlap / a.gap**2 + b.overlap / b.gap**2))
+        return at(find_root_from(lambda split: at(split)[1], start, tolerance=1e-12 * self.slack))[0]
 
     def replicon(self, saddle: Saddle) -> Replicon | None:
         """The stability eigenvalues of a full machine, where they are resolved."""

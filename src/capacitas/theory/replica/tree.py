@@ -1,19 +1,17 @@
 """The replica-symmetric equations of a tree, by the exact sum over its internal representations."""
 
 import math
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import expit
 
-from capacitas.model.machines import Machine
 from capacitas.numerics.gaussian import SymmetricRule, inverse_mills
-from capacitas.numerics.replicates import Resolution
-from capacitas.numerics.roots import find_root_from
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel, counts
 from capacitas.theory.mode import Mode
-from capacitas.theory.replica.saddle import Cells, Equations, Saddle
+from capacitas.theory.replica.saddle import CellMeans, Equations, Saddle
 from capacitas.theory.replica.tree_average import Average, average, field_rule, is_sampled
 from capacitas.theory.replica.unit_cells import blur_rule, dominant_terms
 
@@ -22,18 +20,16 @@ _CERTAIN = 1e12
 _BLUR_FACTOR = 1.5
 
 
+@dataclass(eq=False)
 class TreeEquations(Equations):
     """Mean fields are √(q/(1 − q)) times a standard normal, in units of their noise."""
 
-    def __init__(self, machine: Machine, resolution: Resolution) -> None:
-        super().__init__(machine, resolution)
-        self.has_symmetric_phase = channel_of(machine).has_sign_symmetry
-        self.slack = 1e3 if is_sampled(machine) else 1
-        self._average = lru_cache(maxsize=256)(self._average_at)
+    is_sampled = staticmethod(is_sampled)
 
-    @staticmethod
-    def is_sampled(machine: Machine) -> bool:
-        return is_sampled(machine)
+    def __post_init__(self) -> None:
+        self.has_symmetric_phase = channel_of(self.machine).has_sign_symmetry
+        self.slack = 1e3 if is_sampled(self.machine) else 1
+        self._average = lru_cache(maxsize=256)(self._average_at)
 
     @cached_property
     def rule(self) -> SymmetricRule:
@@ -59,25 +55,12 @@ class TreeEquations(Equations):
         mode, load = Mode.of(point[0]), math.exp(point[1])
         return Saddle(load, mode, mode, mode.entropy + load * self._average(math.exp(point[0]))[0].log_chance)
 
-    def cells(self, saddle: Saddle) -> Cells:
-        mode = saddle.a
-        if self.machine.is_convex:
-            return Cells(mode.gap, 0.0)
-        # The maximum is a local one, so start on the side of small cells.
-        load_per_input = saddle.load * self.machine.hidden
-        start = math.log(mode.gap * load_per_input * (1 + load_per_input) + 2 * mode.overlap / mode.gap)
-        split = find_root_from(lambda it: self.cell_slope(saddle, it)[1], start, tolerance=1e-10)
-        return Cells(mode.gap * float(expit(-split)), saddle.log_volume - self.cell_slope(saddle, split)[0])
-
-    def cell_slope(self, saddle: Saddle, split: float) -> tuple[float, float]:
-        """ψ′(1) at ln((q* − q)/(1 − q*)) = `split`, and a residual that rises through zero at its maximum."""
-        (q, gap), load = saddle.a, saddle.load
-        found = self._average(q / gap)[0]
-        share, fields = float(expit(-split)), math.sqrt(q / gap) * self.rule.nodes
+    def cell_means(self, saddle: Saddle) -> tuple[float, CellMeans]:
+        q, gap = saddle.a
+        found, fields = self._average(q / gap)[0], math.sqrt(q / gap) * self.rule.nodes
         t, weights = blur_rule(_BLUR_FACTOR * self.resolution.nodes)
         pressure = (found.plus + found.minus[::-1]) * inverse_mills(fields)
-        energy, force = map(float, load * dominant_terms(fields, share, t) @ weights @ pressure)
-        return saddle.a.cell_entropy(share * gap) + energy, math.log((expit(split) + share * q / gap) / force)
+        return gap, lambda cell_gap: dominant_terms(fields, cell_gap / gap, t) @ weights @ pressure
 
     def instability(self, saddle: Saddle) -> float:
         fields = math.sqrt(max(saddle.a.overlap / saddle.a.gap, 1e-30)) * self.rule.nodes
