@@ -10,7 +10,6 @@ from timing import seconds
 
 import capacitas as cp
 from capacitas.text import with_error
-from capacitas.theory.field.effective import EffectiveField
 from capacitas.theory.rsb import steps as rsb
 
 MACHINES = [
@@ -31,7 +30,7 @@ def main() -> None:
             found, spent = cp.capacity(machine, method), time.perf_counter() - start
             value = with_error(found.per_weight, found.error)
             print(f"  {method:12}{value:20}{spent:6.1f} s{spent / baseline:6.0f} times")
-        longer = rsb.limit(rsb.OneField(EffectiveField.of(machine)), LONGER)
+        longer = rsb.limit(rsb.OneField(machine), LONGER)
         print(
             f"  the limit from {LONGER} steps differs by {(longer.value - found.per_weight) / found.error:+.2f} errors"
         )

@@ -14,7 +14,7 @@ from samples import gaussian
 import capacitas as cp
 from capacitas.theory import driver, labelling
 from capacitas.theory.bounds import lifted_rdt
-from capacitas.theory.curves import curve, phase_diagram
+from capacitas.theory.curves import branches, phase_diagram
 from capacitas.theory.distance import order_statistics
 
 
@@ -46,7 +46,7 @@ def test_the_rows_that_are_done_are_printed_and_marked_in_every_format(run, inte
     }[command]
     whole = json.loads(run(line.format(done) + " --format json").out)
     interrupt(labelling, "labelled", lambda machine, *_: machine == cp.Parity(4))
-    interrupt(curve._Tracer, "_point", lambda _, load, *__: load == 0.3)
+    interrupt(branches.Branches, "_point", lambda _, load, *__: load == 0.3)
     interrupt(cp, "measure", lambda _, patterns: np.shape(patterns) == (12, 5))
     Path("old.png").write_text("kept")
     runs = {
@@ -102,7 +102,7 @@ def test_python_gets_a_plain_interrupt_and_no_partial_result(interrupt):
 
 def test_with_no_number_done_nothing_is_printed(run, interrupt):
     interrupt(lifted_rdt, "_formula")
-    interrupt(curve._Tracer, "_point")
+    interrupt(branches.Branches, "_point")
     assert run("theory tree-committee --hidden 3 --method gardner,lifted-rdt --format json") == (130, "", "")
     assert run("curve perceptron --load 3,1 --format json") == (130, "", "")
 
@@ -110,7 +110,7 @@ def test_with_no_number_done_nothing_is_printed(run, interrupt):
 def test_a_load_is_not_shown_with_only_one_of_its_phases(run, interrupt):
     line = "curve full-committee --hidden inf --format json --load 5"
     whole = json.loads(run(line).out)
-    interrupt(curve._Tracer, "_point", lambda _, load, state: (load, state.phase) == (12, "specialised"))
+    interrupt(branches.Branches, "_point", lambda _, load, phase, *__: (load, phase) == (12, "specialised"))
     assert json.loads(run(line + ",12").out) == whole | {"incomplete": True, "unfinished": ["load 12"]}
 
 
@@ -126,10 +126,10 @@ SIGNALLED = """
 import signal, sys
 from capacitas.cli import main
 from capacitas.report.formats import Report
-from capacitas.theory.curves.curve import _Tracer
+from capacitas.theory.curves.branches import Branches
 
-number, point_of, marked = signal.SIGTERM, _Tracer._point, Report.marked_incomplete
-_Tracer._point = lambda *a, **k: point_of(*a, **k) if a[1] == 0.1 else signal.raise_signal(number)
+number, point_of, marked = signal.SIGTERM, Branches._point, Report.marked_incomplete
+Branches._point = lambda *a, **k: point_of(*a, **k) if a[1] == 0.1 else signal.raise_signal(number)
 Report.marked_incomplete = lambda *a: signal.raise_signal(number) or marked(*a)
 main.run()
 """

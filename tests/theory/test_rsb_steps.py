@@ -7,7 +7,6 @@ import pytest
 from scipy.special import logsumexp
 
 import capacitas as cp
-from capacitas.theory.field.effective import EffectiveField
 from capacitas.theory.rsb import parisi
 from capacitas.theory.rsb import steps as rsb
 
@@ -51,7 +50,7 @@ def test_the_entropy_is_that_of_a_parisi_matrix():
 
 
 def test_equal_weights_make_two_steps_one():
-    field = rsb.OneField(EffectiveField.of(RELU))
+    field = rsb.OneField(RELU)
     one = field.load_at(np.array([0.3]), np.array([15.0]))
     assert field.load_at(np.array([0.3, 0.1]), np.array([15.0, 15.0])) == pytest.approx(one, rel=1e-11)
 
@@ -73,7 +72,7 @@ def test_the_limit_lies_below_every_step_and_within_the_error_of_fewer_steps(mon
     loads = [cp.capacity(machine, f"{steps}rsb").per_weight for steps in range(1, 6)]
     assert [*loads, full.per_weight] == sorted({*loads, full.per_weight}, reverse=True)
     assert list(full.parameters.values()) == loads
-    early = rsb.limit(rsb.OneField(EffectiveField.of(machine)), 4)
+    early = rsb.limit(rsb.OneField(machine), 4)
     assert full.error < early.error
     assert full.per_weight == pytest.approx(early.value, abs=early.error)
 

@@ -5,9 +5,8 @@ limit: see docs/proofs/large-k.md.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from decimal import Decimal
-from typing import NamedTuple
 
 from capacitas import references
 from capacitas.checks import whole_number
@@ -22,52 +21,48 @@ from capacitas.theory.scope import only
 MAX_GAMMA_DIGITS = 100
 _KINDS: dict[type, str] = {Majority: "committee", Product: "parity"}
 _FULL_FACTOR = 16 / (math.pi - 2)
-_TRUE_GROWTH: dict[tuple[str, type], str] = {
-    ("tree", Majority): "the tree committee's capacity is bounded in K",
-    ("full", Majority): "the fully connected committee's capacity grows as ln K",
+_TRUE_GROWTH = {
+    "tree-committee": "the tree committee's capacity is bounded in K",
+    "full-committee": "the fully connected committee's capacity grows as ln K",
 }
+_AS_THE_TREE = "log2 K, the tree's law, as c = d = 0 solves this machine"
 _REFUTED = (
     "For K without limit the capacity does not grow as replica theory predicts: on Gaussian patterns {}. "
     "That proof is capacitas's own, unpublished and not reviewed (docs/proofs/large-k.md)."
 )
 
 
-class _Law(NamedTuple):
-    formula: str
-    per_weight: Callable[[int], float]
-    source: Reference
+def _kind(machine: Machine) -> str:
+    return f"{machine.wiring}-{_KINDS.get(type(machine.channel.rule))}"
+
+
+def refutation(machine: Machine) -> tuple[str, ...]:
+    """A note, if the capacity of this kind of machine is proved not to follow its laws."""
+    growth = _TRUE_GROWTH.get(_kind(machine))
+    return () if growth is None else (Caveat(_REFUTED.format(growth)),)
 
 
 def _root_log(factor: float) -> Callable[[int], float]:
     return lambda K: factor * math.sqrt(math.log(K))
 
 
-def _key(machine: Machine) -> tuple[str, type]:
-    return machine.wiring, type(machine.channel.rule)
-
-
-def refutation(machine: Machine) -> tuple[str, ...]:
-    """A note, if the capacity of this kind of machine is proved not to follow its laws."""
-    growth = _TRUE_GROWTH.get(_key(machine))
-    return () if growth is None else (Caveat(_REFUTED.format(growth)),)
-
-
-def _row(key: tuple[str, type], law: _Law) -> Solver:
+def _row(kind: str, formula: str, per_weight: Callable[[int], float], source: Reference) -> Solver:
     def solve(machine: Machine) -> Solution:
-        value = law.per_weight(machine.hidden)
-        return Solution(Estimate(value, ROUNDING * value), notes=(f"The law is {law.formula}.", *refutation(machine)))
+        value = per_weight(machine.hidden)
+        return Solution(Estimate(value, ROUNDING * value), notes=(f"The law is {formula}.", *refutation(machine)))
 
-    return Solver(solve, when=lambda it: _key(it) == key, references=(law.source,))
+    return Solver(solve, when=lambda it: _kind(it) == kind, references=(source,))
 
 
-def _method(name: str, title: str, summary: str, laws: Mapping[tuple[str, type], _Law]) -> Method:
-    names = " and ".join(f"{wiring}-{_KINDS[rule]}" for wiring, rule in laws)
+def _method(name: str, title: str, summary: str, *laws: tuple[str, str, Callable[[int], float], Reference]) -> Method:
+    """Each law is the arguments of a `_row`."""
+    kinds = [law[0] for law in laws]
     conditions = (
         only(lambda it: it.hidden > 1, "it is a law for many units"),
         only(lambda it: not it.bias, "the law is derived for units without a bias"),
-        only(lambda it: _key(it) in laws, f"it is a law for {names} only"),
+        only(lambda it: _kind(it) in kinds, f"it is a law for {' and '.join(kinds)} only"),
     )
-    solvers = tuple(_row(*it) for it in laws.items())
+    solvers = tuple(_row(*law) for law in laws)
     return Method(name, title, Standing.ASYMPTOTIC, summary, solvers, conditions=conditions, is_superseded=True)
 
 
@@ -76,34 +71,22 @@ METHODS = (
         "large-k",
         "dominant cells",
         "how dominant-cells grows with K",
-        {
-            ("full", Majority): _Law("16/(pi - 2) sqrt(ln K)", _root_log(_FULL_FACTOR), references.XIONG_KWON_OH),
-            ("tree", Majority): _Law("16/pi sqrt(ln K)", _root_log(16 / math.pi), references.MONASSON_ZECCHINA),
-            ("tree", Product): _Law("log2 K", math.log2, references.BARKAI_PARITY),
-            ("full", Product): _Law(
-                "log2 K, the tree's law, as c = d = 0 solves this machine", math.log2, references.BARKAI_PARITY
-            ),
-        },
+        ("full-committee", "16/(pi - 2) sqrt(ln K)", _root_log(_FULL_FACTOR), references.XIONG_KWON_OH),
+        ("tree-committee", "16/pi sqrt(ln K)", _root_log(16 / math.pi), references.MONASSON_ZECCHINA),
+        ("tree-parity", "log2 K", math.log2, references.BARKAI_PARITY),
+        ("full-parity", _AS_THE_TREE, math.log2, references.BARKAI_PARITY),
     ),
     _method(
         "large-k-rs",
         "replica symmetric",
         "how rs grows with K",
-        {
-            ("tree", Majority): _Law(
-                "sqrt(72 K / pi)", lambda K: math.sqrt(72 * K / math.pi), references.BARKAI_COMMITTEE
-            )
-        },
+        ("tree-committee", "sqrt(72 K / pi)", lambda K: math.sqrt(72 * K / math.pi), references.BARKAI_COMMITTEE),
     ),
     _method(
         "large-k-1rsb",
         "one-step RSB",
         "how the prediction with one step of symmetry breaking grows with K",
-        {
-            ("full", Majority): _Law(
-                "8 sqrt(2)/(pi - 2) sqrt(ln K)", _root_log(_FULL_FACTOR / math.sqrt(2)), references.KWON_OH
-            )
-        },
+        ("full-committee", "8 sqrt(2)/(pi - 2) sqrt(ln K)", _root_log(_FULL_FACTOR / math.sqrt(2)), references.KWON_OH),
     ),
 )
 

@@ -1,28 +1,48 @@
 """`curve`: the order parameters, the volume and the entropies against the load."""
 
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from collections.abc import Iterable
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
-from capacitas import references
 from capacitas.checks import one_of, zero_or_positive
 from capacitas.errors import NotApplicableError
 from capacitas.interrupts import assembled
 from capacitas.model.machines import Machine, require_machine
-from capacitas.numerics.estimate import Estimate
+from capacitas.model.needs import Needs
+from capacitas.model.rules import Majority
 from capacitas.progress import showing, tracked
-from capacitas.theory.curves import one_field, sign_units
-from capacitas.theory.curves.branches import Branches, State
-from capacitas.theory.curves.results import EIGENVALUES, Curve, CurvePoint, SkippedLoad, Transition
-from capacitas.theory.proved import ceiling, is_above_ceiling
+from capacitas.theory.channels import channel_of
+from capacitas.theory.curves.branches import OneFieldBranches, SignBranches
+from capacitas.theory.curves.results import Curve
+from capacitas.theory.field.effective import MAX_FIELD_MARGIN, has_one_field
+from capacitas.theory.method import CLASSIC_RULES
 from capacitas.theory.replica import replicated
-from capacitas.theory.scope import unmet
+from capacitas.theory.scope import KERNEL, NO_BIAS, Condition, margins, no_limit, only, units, unmet, where
 
 MIN_LOAD, MAX_LOAD, MAX_LOADS = 1e-4, 1e12, 10_000
-_UNRESOLVED = "it is within the numerical error of an end of the branch"
+
+_ONE_FIELD: tuple[Condition, ...] = (
+    no_limit,
+    CLASSIC_RULES.unmet,
+    only(
+        lambda it: has_one_field(it) and it.is_tree,
+        "with a margin it is solved for the perceptron, and with an activation for trees at hidden inf",
+    ),
+    margins(most=MAX_FIELD_MARGIN),
+    NO_BIAS,
+    *KERNEL,
+)
+_ONE_SET = "it has one set of equations; leave that option out"
+_EQUATIONS = {
+    "exact": where(
+        lambda it: channel_of(it).is_vote, lambda it: units(replicated.widest_summed(it), "the exact sum is done")(it)
+    ),
+    "reduced": only(
+        lambda it: channel_of(it).is_vote and it.hidden > 2, "only committees of 3 or more have reduced equations"
+    ),
+}
 
 
 def curve(
@@ -73,79 +93,14 @@ def curve(
     require_machine(machine)
     checked = zero_or_positive("load", loads, least=MIN_LOAD, most=MAX_LOAD, count=MAX_LOADS)
     if equations is not None:
-        one_of("equations", equations, ("exact", "reduced"))
-    has_signs = sign_units.applies(machine)
-    reason = unmet(machine, *(replicated if has_signs else one_field).CONDITIONS)
-    if has_signs and not machine.is_wide:
-        reason = reason or sign_units.objection(machine, equations)
-    elif equations:
-        reason = reason or "it has one set of equations; leave that option out"
-    if reason:
+        one_of("equations", equations, _EQUATIONS)
+    # A committee of infinitely many sign units has their branches too, though they never end.
+    has_signs = not (Needs().unmet(machine) and Needs(rules=(Majority,), wide=True).unmet(machine))
+    conditions = replicated.CONDITIONS if has_signs else _ONE_FIELD
+    if equations:
+        conditions += (only(lambda it: has_signs and not it.is_wide, _ONE_SET), _EQUATIONS[equations])
+    if reason := unmet(machine, *conditions):
         raise NotApplicableError(f"there is no curve for the {machine.described}: {reason}")
     with showing(None), np.errstate(under="ignore"):
-        branches = sign_units.SignBranches(machine, equations) if has_signs else one_field.OneFieldBranches(machine)
-        tracer = _Tracer(machine, checked, branches)
-        return assembled(map(tracer.points, tracked(checked, "loads")), tracer.curve)
-
-
-@dataclass(frozen=True)
-class _Tracer:
-    """Follows any `branches` a load at a time, and holds them against the ceiling."""
-
-    machine: Machine
-    loads: list[float]
-    branches: Branches
-
-    def points(self, load: float) -> list[CurvePoint]:
-        """One for each phase that has a solution at this load."""
-        return [] if self._objection(load) else [self._point(load, it) for it in self.branches.states(load)]
-
-    def curve(self, solutions: Sequence[list[CurvePoint]]) -> Curve:
-        """The curve through all the `solutions`, or the first few."""
-        machine, bound, points = self.machine, ceiling(self.machine), [it for each in solutions for it in each]
-        reached = {it.load for it in points if it.prevails}
-        skipped = [it for it in self.loads[: len(solutions)] if it not in reached]
-        events = sorted(self.branches.events.items(), key=lambda it: it[1])
-        events = [(name, load) for name, load in events if load.value <= self.branches.reach or name == "rs-capacity"]
-        transitions = {name: Transition(name, *load, is_above_ceiling(machine, load)) for name, load in events}
-        notes = self.branches.notes(max((it.load for it in points), default=0))
-        if bound and any([it.above_ceiling for it in points] + [it.above_ceiling for it in transitions.values()]):
-            notes.append(f"Above {bound.as_ceiling()} no solutions exist, whatever this theory says.")
-        return Curve(
-            machine,
-            tuple(points),
-            transitions,
-            tuple(SkippedLoad(it, self._objection(it) or _UNRESOLVED) for it in skipped),
-            ceiling=bound.per_weight if bound else None,
-            approximate=self.branches.is_approximate,
-            notes=tuple(notes),
-            references=(*self.branches.cited, references.ALMEIDA_THOULESS),
-        )
-
-    def _objection(self, load: float) -> str | None:
-        end = self.branches.events.get("rs-capacity")
-        if end is None or load < end.value - end.error:
-            return self.branches.objection(load)
-        if load >= end.value + end.error or math.isclose(load, end.value):
-            return f"it is past the end of the branch, the replica-symmetric capacity {end.value:.4g}"
-        return _UNRESOLVED
-
-    def _point(self, load: float, state: State) -> CurvePoint:
-        numbers = {"c": Estimate(0.0, 0.0), "d": Estimate(0.0, 0.0)} | state.numbers
-        values: dict[str, Any] = dict.fromkeys(it.name for it in fields(CurvePoint))
-        values |= {name: number.value for name, number in numbers.items()} | {
-            "load": load,
-            "phase": state.phase,
-            "prevails": state.prevails,
-            "stable": self._is_stable(load, state),
-            "above_ceiling": is_above_ceiling(self.machine, Estimate(load, 0)),
-            "errors": {name: number.error for name, number in numbers.items()},
-        }
-        return CurvePoint(**values)
-
-    def _is_stable(self, load: float, state: State) -> bool | None:
-        if state.prevails:
-            onset = self.branches.events.get("rs-unstable")
-            return onset is None or load < onset.value
-        eigenvalues = [state.numbers[name].value for name in EIGENVALUES if name in state.numbers]
-        return max(eigenvalues) < 1 if eigenvalues else None
+        branches = SignBranches(machine, equations) if has_signs else OneFieldBranches(machine)
+        return assembled(map(branches.points, tracked(checked, "loads")), partial(branches.curve, checked))

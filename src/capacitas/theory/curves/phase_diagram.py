@@ -14,15 +14,19 @@ from capacitas.progress import showing, tracked
 from capacitas.references import Reference
 from capacitas.result import Plottable
 from capacitas.theory.cells import dominant
+from capacitas.theory.curves.branches import phase_events, transitions_of
 from capacitas.theory.curves.results import Transition
-from capacitas.theory.curves.sign_units import phase_events
 from capacitas.theory.driver import survey
-from capacitas.theory.proved import ceiling, is_above_ceiling
+from capacitas.theory.proved import ceiling
 from capacitas.theory.replica import sources
 from capacitas.theory.replica.replicated import Replicated
 from capacitas.theory.results import Capacity
+from capacitas.theory.scope import only, unmet
 
-_NEEDS = Needs(rules=(Majority,), bias=False)
+_CONDITIONS = (
+    only(lambda it: not it.is_tree and it.hidden >= 3, "it is for fully connected committees of three or more units"),
+    Needs(rules=(Majority,), bias=False).unmet,
+)
 
 
 @dataclass(frozen=True)
@@ -116,10 +120,7 @@ def phase_diagram(machines: Iterable[Machine]) -> PhaseDiagram:
         raise BadInputError("a phase diagram needs at least one machine")
     for machine in listed:
         require_machine(machine)
-        reason = _NEEDS.unmet(machine)
-        if machine.is_tree or machine.hidden < 3:
-            reason = "it is for fully connected committees of three or more units"
-        if reason:
+        if reason := unmet(machine, *_CONDITIONS):
             raise NotApplicableError(f"there is no phase diagram for the {machine.described}: {reason}")
     with showing(None):
         return assembled(map(_boundaries, tracked(listed, "widths")), lambda done: PhaseDiagram(tuple(done)))
@@ -132,7 +133,7 @@ def _boundaries(machine: Machine) -> PhaseBoundaries:
         events = phase_events(solved) | {"dominant-cells": dominant.zero(solved)[0]}
     return PhaseBoundaries(
         machine,
-        {name: Transition(name, *load, is_above_ceiling(machine, load)) for name, load in events.items()},
+        transitions_of(machine, events),
         solved.is_approximate,
         next(iter(survey(machine, methods=["1rsb"]).results), None),
         ceiling(machine),

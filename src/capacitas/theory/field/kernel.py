@@ -6,7 +6,7 @@ arccos q. Every function here takes the gap 1 − q, which can be tiny.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,11 +44,7 @@ class Kernel:
 
     def curvature(self, gap: float) -> float:
         """Q″."""
-        return -float(self._derivative(angle([gap]))[0]) / math.sqrt(gap * (2 - gap))
-
-    @cached_property
-    def _derivative(self) -> Piecewise:
-        return self.slopes.derivative()
+        return -float(self.slopes.derivative()(angle([gap]))[0]) / math.sqrt(gap * (2 - gap))
 
 
 IDENTITY = Kernel(Piecewise(_ANGLES, np.array([[1.0], [0.0]])))

@@ -121,7 +121,10 @@ class Phases:
 
     def first_unstable_load(self) -> float:
         """Where the prevailing phase stops being stable against a breaking of replica symmetry."""
-        if self._starts_unstable:
+        if self._folded_guide and self._folded_guide._excess_at_crossing > _CLEAR_EXCESS:
+            return self.crossing.load
+        # A branch that grows continuously out of the symmetric phase starts with no excess at all.
+        if self.has_two and self._excess_at_crossing >= -self.tolerance:
             return self.crossing.load
         start = self.crossing.logit_q if self.has_two else 0
         return self._load(find_root_from(self._excess, start, tolerance=self.tolerance))
@@ -132,10 +135,3 @@ class Phases:
     @cached_property
     def _excess_at_crossing(self) -> float:
         return self._excess(self.crossing.logit_q)
-
-    @property
-    def _starts_unstable(self) -> bool:
-        if self._folded_guide and self._folded_guide._excess_at_crossing > _CLEAR_EXCESS:
-            return True
-        # A branch that grows continuously out of the symmetric phase starts with no excess at all.
-        return self.has_two and self._excess_at_crossing >= -self.tolerance

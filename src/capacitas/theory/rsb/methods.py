@@ -21,13 +21,15 @@ _MOST_FULL_HIDDEN, _MOST_QUICK_HIDDEN, _MOST_QUICK_PIECES = 101, 21, 12
 _LEAST_MARGIN = -6
 
 
-def _one_field(machine: Machine) -> steps.Recursion:
-    return steps.OneField(EffectiveField.of(machine))
-
-
 def _is_small_threshold(machine: Machine) -> bool:
     """For these the truth table is sharper than the pivot."""
     return len(channel_of(machine).labels) > 1 and not unmet(machine, *unit_overlaps.CONDITIONS)
+
+
+def _is_slow_pivot(machine: Machine) -> bool:
+    if clusters.is_sampled_majority(machine):
+        return machine.hidden > _MOST_QUICK_HIDDEN
+    return tree_average.is_sampled(machine) or machine.margin != 0
 
 
 ONE_STEP = Method(
@@ -52,7 +54,7 @@ ONE_STEP = Method(
             is_slow=lambda it: it.hidden > _MOST_QUICK_HIDDEN,
         ),
         Solver(
-            lambda it: steps.capacity(_one_field(it), 1),
+            lambda it: steps.capacity(steps.OneField(it), 1),
             when=has_one_field,
             conditions=(CLASSIC_RULES.unmet, *KERNEL),
             is_slow=lambda it: EffectiveField.of(it).pieces > _MOST_QUICK_PIECES,
@@ -63,17 +65,7 @@ ONE_STEP = Method(
             conditions=unit_overlaps.CONDITIONS,
             is_slow=tree_average.is_sampled,
         ),
-        Solver(
-            clusters.one_step,
-            when=clusters.is_sampled_majority,
-            conditions=tree_average.CONDITIONS,
-            is_slow=lambda it: it.hidden > _MOST_QUICK_HIDDEN,
-        ),
-        Solver(
-            clusters.one_step,
-            conditions=tree_average.CONDITIONS,
-            is_slow=lambda it: tree_average.is_sampled(it) or it.margin != 0,
-        ),
+        Solver(clusters.one_step, conditions=tree_average.CONDITIONS, is_slow=_is_slow_pivot),
     ),
     numbers_units=True,
 )
@@ -97,7 +89,7 @@ def _several_steps(name: str, title: str, summary: str, count: int | None) -> Me
             is_slow=lambda it: True,
         ),
         Solver(
-            lambda it: solve(_one_field(it)),
+            lambda it: solve(steps.OneField(it)),
             when=has_one_field,
             conditions=(
                 only(

@@ -5,23 +5,25 @@ with a step fewer.
 """
 
 import math
-from collections.abc import Hashable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import product
-from typing import ClassVar, NamedTuple, Protocol
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
 from capacitas.errors import ConvergenceError
+from capacitas.model.machines import Machine
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.replicates import SOLVER_ERROR
 from capacitas.numerics.types import Floats
 from capacitas.numerics.valley import descend
 from capacitas.progress import tracked
-from capacitas.theory.field.effective import EffectiveField
-from capacitas.theory.field.law import OneFieldLaw
+from capacitas.theory.channels.laws import law_of
+from capacitas.theory.field.effective import EffectiveField, has_one_field
 from capacitas.theory.method import Caveat, Solution
 from capacitas.theory.rsb import parisi
 from capacitas.theory.rsb.grids import extrapolated
@@ -46,49 +48,35 @@ class Accuracy(NamedTuple):
     steps: int
 
 
-class Recursion(Hashable, Protocol):
+@dataclass(frozen=True)
+class Recursion(ABC):
     """Parisi's recursion for one machine."""
 
+    machine: Machine
     accuracy: ClassVar[Accuracy]
 
     @property
-    def is_convex(self) -> bool:
-        """Whether replica symmetry is never broken."""
-
-    @property
+    @abstractmethod
     def error(self) -> float:
         """The relative error that finer grids would not show."""
 
-    def unbroken(self) -> Estimate:
-        """The replica-symmetric capacity."""
-
+    @abstractmethod
     def load_at(self, gaps: Floats, weights: Floats, fineness: float = 1) -> float:
         """The load at which the free energy with these gaps and weights changes sign. NaN if it cannot be computed."""
 
 
-@dataclass(frozen=True)
-class OneField:
-    """The `Recursion` of one effective field."""
+class OneField(Recursion):
+    """For a machine with one effective field."""
 
-    field: EffectiveField
-
-    accuracy: ClassVar[Accuracy] = Accuracy(
-        tolerance=1e-10, least_gain=1e-11, most_slack=1e-7, fineness=1.5, most_flaw=1e-7, steps=7
-    )
-
-    @property
-    def is_convex(self) -> bool:
-        return self.field.is_convex
+    accuracy = Accuracy(tolerance=1e-10, least_gain=1e-11, most_slack=1e-7, fineness=1.5, most_flaw=1e-7, steps=7)
 
     @property
     def error(self) -> float:
-        return 2 * self.field.kernel.error
-
-    def unbroken(self) -> Estimate:
-        return OneFieldLaw(self.field).mean().reciprocal()
+        return 2 * EffectiveField.of(self.machine).kernel.error
 
     def load_at(self, gaps: Floats, weights: Floats, fineness: float = 1) -> float:
-        field, kernel_slope = self.field, self.field.kernel_slope.value
+        field = EffectiveField.of(self.machine)
+        kernel_slope = field.kernel_slope.value
         variances = -np.diff(np.concatenate([[1], field.kernel.noise(gaps), [0]]))
         if variances[1:].min() <= 0:
             return math.nan
@@ -107,6 +95,11 @@ class Steps(NamedTuple):
     weights: Floats
 
 
+def never_breaks(machine: Machine) -> bool:
+    """Whether replica symmetry holds up to the capacity."""
+    return has_one_field(machine) and EffectiveField.of(machine).is_convex
+
+
 def capacity(recursion: Recursion, steps: int) -> Solution:
     """The capacity, with each step's overlap q and weight w."""
     load, gaps, weights = solve(recursion, steps)
@@ -117,7 +110,7 @@ def capacity(recursion: Recursion, steps: int) -> Solution:
         for suffix, pair in zip(suffixes, pairs, strict=False)
         for name, value in zip("qw", pair, strict=True)
     }
-    if recursion.is_convex:
+    if never_breaks(recursion.machine):
         return Solution(load, parameters=parameters, notes=(_UNBROKEN,))
     return Solution(load, parameters=parameters, notes=(_NO_GAIN.format(len(gaps)),) if len(gaps) < steps else ())
 
@@ -125,8 +118,8 @@ def capacity(recursion: Recursion, steps: int) -> Solution:
 def full_capacity(recursion: Recursion) -> Solution:
     """The `limit`, with the capacity at each number of steps."""
     steps = recursion.accuracy.steps
-    if recursion.is_convex:
-        return Solution(recursion.unbroken(), notes=(_UNBROKEN,))
+    if never_breaks(recursion.machine):
+        return Solution(solve(recursion, 0).load, notes=(_UNBROKEN,))
     load = limit(recursion, steps)
     loads = {f"{k}rsb": solve(recursion, k).load.value for k in range(1, steps + 1)}
     return Solution(load, parameters=loads, notes=(Caveat(_EXTRAPOLATED.format(steps)),))
@@ -136,9 +129,9 @@ def full_capacity(recursion: Recursion) -> Solution:
 def solve(recursion: Recursion, steps: int) -> Steps:
     """The capacity with this many steps. It is never above that with one fewer."""
     if steps == 0:
-        return Steps(recursion.unbroken(), np.empty(0), np.empty(0))
+        return Steps(law_of(recursion.machine).mean().reciprocal(), np.empty(0), np.empty(0))
     below = solve(recursion, steps - 1)
-    if recursion.is_convex or len(below.gaps) < steps - 1:
+    if never_breaks(recursion.machine) or len(below.gaps) < steps - 1:
         return below
     tolerance, least_gain, most_slack, fineness, most_flaw, _ = recursion.accuracy
     # A gain is measured on the grids of the search.

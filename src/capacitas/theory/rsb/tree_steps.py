@@ -4,21 +4,17 @@ A level's grid spans only the fields that can matter there, so it shrinks with t
 """
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
-from typing import ClassVar
 
 import numpy as np
 
 from capacitas.model.machines import Machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import SignRule
-from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.gaussian import log_density
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of
-from capacitas.theory.replica import rs
 from capacitas.theory.rsb import parisi, steps
 from capacitas.theory.rsb.grids import blurred, cell_edges, extrapolated, recursion, table_blur, tabulated
 from capacitas.theory.scope import only, where
@@ -53,21 +49,14 @@ CONDITIONS = (
 )
 
 
-@dataclass(frozen=True)
-class TreeRecursion:
-    """The `steps.Recursion` of a tree whose units share their overlaps and weights."""
+class TreeRecursion(steps.Recursion):
+    """For a tree whose units share their overlaps and weights."""
 
-    machine: Machine
-
-    is_convex: ClassVar[bool] = False
     # The errors of the table and of the grids can cancel in their change on refining.
-    error: ClassVar[float] = 2e-6
-    accuracy: ClassVar[steps.Accuracy] = steps.Accuracy(
+    error = 2e-6
+    accuracy = steps.Accuracy(
         tolerance=1e-7, least_gain=1e-6, most_slack=1e-6, fineness=2, most_flaw=1e-4, steps=MAX_STEPS
     )
-
-    def unbroken(self) -> Estimate:
-        return rs.capacity(self.machine).estimate
 
     def load_at(self, gaps: Floats, weights: Floats, fineness: float = 1) -> float:
         variances = -np.diff(np.concatenate([[1], gaps, [0]]))

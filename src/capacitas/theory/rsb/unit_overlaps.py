@@ -17,7 +17,7 @@ from capacitas.numerics.types import Floats
 from capacitas.progress import tracked
 from capacitas.theory.channels import channel_of
 from capacitas.theory.method import Solution
-from capacitas.theory.rsb.grids import blurred, cell_edges, extrapolated, table_blur, tabulated
+from capacitas.theory.rsb.grids import blurred, cell_edges, extrapolated, recursion, table_blur, tabulated
 from capacitas.theory.scope import only, units
 from capacitas.theory.weights import ENTROPIES
 
@@ -54,7 +54,8 @@ def capacity(machine: Machine) -> Solution:
             pairs = list(zip(expit(point[::2]).tolist(), np.exp(point[1::2]).tolist(), strict=True))
             blurs = ([table_blur(it, math.sqrt(w * q) * nodes, w * (1 - q)) for q, w in pairs] for it in grids)
             fine, coarse = (
-                fmean(_energy(it, blur, weights) for it in each) for each, blur in zip(tables, blurs, strict=True)
+                fmean(recursion(blurred(it, blur), np.ones(1), [[weights[:, None]] * len(units)]) for it in each)
+                for each, blur in zip(tables, blurs, strict=True)
             )
             return -K * extrapolated(fine, coarse, cells / fewer) / sum(cached_entropy(q, w) for q, w in pairs)
 
@@ -78,11 +79,3 @@ def capacity(machine: Machine) -> Solution:
         parameters |= {f"q{suffix}": float(expit(logit_q)), f"w{suffix}": math.exp(log_w)}
     notes = () if "q" in parameters else (_OWN_OVERLAPS,)
     return Solution(Estimate(load, abs(load - coarse) + 3e-5 * load), parameters=parameters, notes=notes)
-
-
-def _energy(table: Floats, blurs: list[Floats], weights: Floats) -> float:
-    """E ln E F."""
-    logs = np.log(np.maximum(blurred(table, blurs), 1e-300))
-    for _ in blurs:
-        logs = logs.reshape(-1, len(weights)) @ weights
-    return float(logs[0])
