@@ -4,7 +4,7 @@ A view's own `balanced_rows` cost one pass and round nothing, which suits a proo
 not misled by a few huge entries, which suits a rank.
 """
 
-from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -62,21 +62,11 @@ def equilibrate(X: Floats) -> None:
 
 def row_maxima(view: UnitInputs, columns: Floats) -> Floats:
     """Each row's largest magnitude, with the columns multiplied by these scales."""
-    return np.concatenate([part.max(axis=1) for _, part in _magnitudes(view, columns)])
-
-
-def _magnitudes(view: UnitInputs, columns: Floats) -> Iterator[tuple[slice, Floats]]:
-    for some in view.chunks():
-        part = view.rows(some) * columns
-        yield some, np.abs(part, out=part)
+    return np.concatenate([np.abs(part, out=part).max(axis=1) for _, part in view.scaled(columns)])
 
 
 def _column_maxima(view: UnitInputs, rows: Floats, columns: Floats) -> Floats:
-    largest = np.zeros(view.shape[1])
-    for some, part in _magnitudes(view, columns):
-        part *= rows[some, None]
-        np.maximum(largest, part.max(axis=0), out=largest)
-    return largest
+    return reduce(np.maximum, (np.abs(part, out=part).max(axis=0) for _, part in view.scaled(columns, rows)))
 
 
 def _reciprocal(magnitudes: Floats) -> Floats:
@@ -89,8 +79,8 @@ def _typical_logarithms(view: UnitInputs, columns: Floats) -> tuple[Floats, Floa
     Zeros are left out, and the other entries of each row and of each column are counted.
     """
     (row_sums, in_rows), (column_sums, in_columns) = (np.zeros((2, length)) for length in view.shape)
-    for some, part in _magnitudes(view, columns):
-        is_used = part > 0
+    for some, part in view.scaled(columns):
+        is_used = np.abs(part, out=part) > 0
         np.log2(part, out=part, where=is_used)
         row_sums[some], in_rows[some] = part.sum(axis=1), is_used.sum(axis=1)
         column_sums += part.sum(axis=0)

@@ -1,6 +1,6 @@
 """A unit's patterns as a matrix to multiply by, in float64 but with no float64 copy of large data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,6 @@ class SignedRows:
         pieces = Pieces(lambda some: view.rows(some if which is None else which[some]), self.shape)
         is_held = view.is_sparse or self.shape[0] * self.shape[1] <= _MOST_COPIED
         self._rows: Any = pieces[:] if is_held else pieces
-        self._slices = [slice(None)] if is_held else _pieces(*self.shape)
 
     def __matmul__(self, right: Floats) -> Floats:
         return self.signs * (self._rows @ (right * self.scales))
@@ -73,15 +72,17 @@ class SignedRows:
 
     def lengths(self) -> Floats:
         """The length of each row."""
-        squares = [self._squares(some) @ np.ones(self.shape[1]) for some in self._slices]
+        squares = [part @ np.ones(self.shape[1]) for _, part in self._squares()]
         return np.sqrt(np.concatenate(squares)) * np.abs(self.signs)
 
     def column_squares(self) -> Floats:
         """The squared length of each column."""
-        return np.asarray(sum(self.signs[some] ** 2 @ self._squares(some) for some in self._slices))
+        return np.asarray(sum(self.signs[some] ** 2 @ part for some, part in self._squares()))
 
-    def _squares(self, some: slice) -> Floats:
-        return (self._rows[some] * self.scales) ** 2
+    def _squares(self) -> Iterable[tuple[slice, Floats]]:
+        if isinstance(self._rows, Pieces):
+            return ((some, (self._rows[some] * self.scales) ** 2) for some in _pieces(*self.shape))
+        return [(slice(None), (self._rows * self.scales) ** 2)]
 
     def gram(self) -> Floats:
         """The products of the rows with each other, in the lower triangle."""

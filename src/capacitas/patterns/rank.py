@@ -115,16 +115,11 @@ def directions(
 
 def _unit_columns(view: UnitInputs, scales: Scales) -> tuple[Floats, float]:
     """Scales that give the columns length 1, and the norm that independent errors as large as the entries then have."""
-
-    def squares(some: slice, columns: Floats) -> Floats:
-        part = view.rows(some) * columns
-        part *= scales.rows[some, None]
-        return np.square(part, out=part)
-
-    lengths = np.sqrt(sum(squares(some, scales.columns).sum(axis=0) for some in view.chunks()))
-    columns = scales.columns / np.maximum(lengths, 1)
+    squares = sum(np.square(part, out=part).sum(axis=0) for _, part in view.scaled(scales.columns, scales.rows))
+    columns = scales.columns / np.maximum(np.sqrt(squares), 1)
+    longest = max(np.square(part, out=part).sum(axis=1).max() for _, part in view.scaled(columns, scales.rows))
     # That norm is about the length of the longest column plus that of the longest row.
-    return columns, 1 + math.sqrt(max(squares(some, columns).sum(axis=1).max() for some in view.chunks()))
+    return columns, 1 + math.sqrt(longest)
 
 
 def _basis(factor: Floats, rank: int, affine: bool) -> Indices:
@@ -141,6 +136,6 @@ def _basis(factor: Floats, rank: int, affine: bool) -> Indices:
 def scaled_triangle(view: UnitInputs, rows: Floats, columns: Floats, *, is_wide: bool) -> Floats:
     """The `triangle` of the matrix with these scales, or if it `is_wide` of its transpose."""
     if not is_wide:
-        return triangle((view.rows(some) * columns * rows[some, None] for some in view.chunks()), len(columns))
+        return triangle((part for _, part in view.scaled(columns, rows)), len(columns))
     parts = view.columns(next(row_chunks(view.block.shape[1], len(rows))).stop)
     return triangle((part.T * columns[some, None] * rows for some, part in parts), len(rows))

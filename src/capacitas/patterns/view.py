@@ -35,6 +35,12 @@ class UnitInputs:
         """Slices that cover the patterns."""
         return row_chunks(*self.shape)
 
+    def scaled(self, columns: Floats, rows: Floats | None = None) -> Iterator[tuple[slice, Floats]]:
+        """Each chunk of an array, as a copy with its columns and then its rows times these scales."""
+        for some in self.chunks():
+            part = self.rows(some) * columns
+            yield some, part if rows is None else np.multiply(part, rows[some, None], out=part)
+
     def columns(self, width: int, among: Indices | None = None) -> Iterator[tuple[slice, NDArray[Any]]]:
         """The `entries` of an array, or of the patterns `among` it: so many inputs at a time, and last any bias."""
         (patterns, inputs), which = self.block.shape, slice(None) if among is None else among

@@ -1,7 +1,10 @@
 """`measure`: check the request, find the transition for the data and for their null, and label the result."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from capacitas.checks import checked_seed, one_of, whole_number, yes_or_no
 from capacitas.errors import BadInputError, NotApplicableError
@@ -11,11 +14,14 @@ from capacitas.model.machines import Machine, Perceptron, require_machine
 from capacitas.model.needs import Needs
 from capacitas.model.rules import SignRule
 from capacitas.numerics.estimate import Quantity
+from capacitas.patterns.subspace import strongest
+from capacitas.representations.geometry.cone import Cone, Task, threads_for
+from capacitas.representations.geometry.layers import MAX_PATTERNS, layer_of
+from capacitas.representations.geometry.sampling import median_of
 from capacitas.representations.groups import assumptions_of, gathered
 from capacitas.representations.measure import notes
-from capacitas.representations.measure.by_cone import by_cone, suits_null
 from capacitas.representations.measure.draws import BEST_TRAINER, Draws, Kind
-from capacitas.representations.measure.items import prepared
+from capacitas.representations.measure.items import Items, prepared
 from capacitas.representations.measure.results import Measurement, MeasurePoint
 from capacitas.representations.measure.search import FEWEST_TRIALS, Search
 from capacitas.representations.measure.sizes import CONE, METHODS, PROJECTION, SUBSAMPLING
@@ -27,6 +33,10 @@ from capacitas.trials.sweep.results import Reach
 from capacitas.trials.trial import DEFAULT_STEPS, Settings
 
 MAX_TRIALS = 10**7
+# The cone's relative half-widths, like those at which trials end.
+_PRECISION, _NULL_PRECISION = 0.012, 0.02
+# With fewer patterns trials are quick enough, and with fewer groups they enumerate the dichotomies.
+_FEWEST_PATTERNS, _FEWEST_GROUPS = 200, 10
 NEEDS = Needs(rules=(SignRule,))
 
 
@@ -213,11 +223,41 @@ def _by_trials(search: Search, counted: str) -> _Found:
 
 
 def _by_cone(search: Search, *, shuffle: bool = False) -> _Found | None:
-    """None unless every labelling can be stored. Trials then find the capacity, on subsets if need be."""
-    cone = by_cone(search.draws.items, search.settings, search.trials, shuffle=shuffle)
-    if cone and cone.capacity:
-        return _Found(cone.capacity, Reach.ESTIMATE, CONE, [notes.CONE_NOTE], cone_draws=cone.draws)
+    """From the statistical dimension of a cone, which projections would only sample. `shuffle` deals the groups anew.
+
+    None unless every labelling can be stored. Trials then find the capacity, on subsets if need be.
+    """
+    items = search.draws.items
+    if items.is_uneven or items.loses_differences:
+        raise BadInputError("these patterns' sizes or offsets lie too far apart for the cone; use another method")
+    block = items.blocks[0]
+    values = block.values if block.factors is None or block.basis is None else block.values * block.factors
+    if block.found.dropped and not block.found.fades:
+        # The rounding must not pass for directions.
+        columns = block.independent.astype(np.float64)
+        kept = strongest(columns - columns.mean(axis=0) * block.found.is_affine, block.width)
+        values = kept @ (kept.T @ values)
+    rng = np.random.default_rng([search.settings.seed, shuffle])
+    with threads_for(items.patterns):
+        # Any centring has been done.
+        layer = replace(
+            layer_of(values), dimension=block.width if items.is_confined else items.inputs, inputs=items.inputs
+        )
+        cone = Cone(layer, Task(center=False, bias=search.settings.machine.bias))
+        # Half of all labellings are stored on the median number of inputs that they need.
+        precision = _NULL_PRECISION if shuffle else _PRECISION
+        found = cone.capacity(items.owners, rng, precision, search.trials, shuffle=shuffle, typical=median_of)
+    if found and found.capacity:
+        return _Found(found.capacity, Reach.ESTIMATE, CONE, [notes.CONE_NOTE], cone_draws=found.draws)
     return None
+
+
+def _suits_cone(items: Items) -> bool:
+    """Whether the cone would give what projections of the shuffled groups do, and sooner."""
+    # Shuffled groups need about half as many inputs as they have patterns.
+    has_room = items.blocks[0].width > 0.6 * items.patterns
+    is_large = items.count >= _FEWEST_GROUPS and _FEWEST_PATTERNS <= items.patterns <= MAX_PATTERNS
+    return has_room and is_large and items.blocks[0].is_plain
 
 
 def _null(search: Search, has_groups: bool, method: str, *, is_linear: bool) -> tuple[Kind, Quantity, str]:
@@ -228,7 +268,7 @@ def _null(search: Search, has_groups: bool, method: str, *, is_linear: bool) -> 
         found = search.transition(Kind.GAUSSIAN_POINTS)
         return Kind.GAUSSIAN_POINTS, found.per_weight, found.standing
     items = search.draws.items
-    is_quicker = is_linear and method == PROJECTION and search.trials is None and suits_null(items)
+    is_quicker = is_linear and method == PROJECTION and search.trials is None and _suits_cone(items)
     if (method == CONE or is_quicker) and (cone := _by_cone(search, shuffle=True)):
         return Kind.SHUFFLED_GROUPS, cone.per_weight, cone.standing
     found = search.transition(Kind.SHUFFLED_GROUPS)
