@@ -10,8 +10,6 @@ from scipy.io import savemat
 from writers import save_matlab_73
 
 import capacitas as cp
-from capacitas.data.manifolds import AXES, grid_of_manifolds
-from capacitas.data.request import Request
 
 SIZES = [4, 2, 5, 3]
 MATRICES = [gaussian(7, size, seed=place) for place, size in enumerate(SIZES)]
@@ -49,9 +47,10 @@ def test_transposed_matrices_are_pointed_out(tuning):
 
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_the_axes_may_come_in_any_order(order):
-    grid = grid_of_manifolds("it", PADDED.transpose(order), Request(), axes=tuple(AXES[it] for it in order))
-    assert np.array_equal(grid.numbers, X)
-    assert grid.samples == SIZES
+    np.save("d.npy", PADDED.transpose(order))
+    data = cp.read_patterns("d.npy", axes=[("neurons", "samples", "objects")[it] for it in order])
+    assert np.array_equal(data.patterns, X)
+    assert np.array_equal(data.groups, GROUPS)
 
 
 def test_a_stray_nan_is_not_padding():

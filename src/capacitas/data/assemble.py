@@ -1,7 +1,7 @@
 """From a grid to a `Dataset`: take out the labels and whatever is no input, and deal with bad cells."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,30 +31,29 @@ from capacitas.text import abridged
 _NOUNS = {"label": "label", "groups": "group"}
 
 
-class _Role(NamedTuple):
-    origin: str
-    classes: Classes
-
-
 def assemble(grid: Grid, request: Request, source: str, variables: Sequence[Variable]) -> Dataset:
     """The data set in `grid`, whose numbers are used up. Its file may name the patterns in one of its `variables`."""
-    wanted = dict.fromkeys(grid.vectors, "") | request.roles
-    places = {option: grid.columns.find(name) for option, name in wanted.items() if option not in grid.vectors}
+    places = {option: grid.columns.find(name) for option, name in request.roles.items() if option not in grid.vectors}
     taken = {column for column in places.values() if column is not None}
     bad_cells = bad_cells_by_column(grid.numbers)
     kept, ignored = (grid.columns.find_all(option, getattr(request, option)) for option in ("keep", "ignore"))
-    reasons = _left_out(grid, request, bad_cells, kept) | dict.fromkeys(ignored, "as asked")
+    reasons = {column: why for column, why in not_inputs(grid, bad_cells).items() if column not in kept}
+    if request.drop == grid.columns.word + "s":
+        for faulty in np.flatnonzero(bad_cells).tolist():
+            reasons.setdefault(faulty, f"{bad_cells[faulty]:,} missing or non-numeric")
+    reasons |= dict.fromkeys(ignored, "as asked")
     reasons = {column: why for column, why in reasons.items() if column not in taken}
     inputs = [column for column in range(len(grid.columns)) if column not in taken and column not in reasons]
-    roles = {}
-    for option, name in wanted.items():
-        column, vector = places.get(option), grid.vectors.get(option)
+    for option, column in places.items():
+        name = request.roles[option]
         if column is not None:
-            vector = Vector(grid.columns.described(column), grid.written(column))
-        vector = vector or labels_in_file(name, grid, sorted({*taken, *reasons}), variables)
-        if vector is None:
+            grid.vectors[option] = Vector(grid.columns.described(column), grid.written(column))
+        elif in_file := labels_in_file(name, grid, sorted({*taken, *reasons}), variables):
+            grid.vectors[option] = in_file
+        else:
             raise BadInputError(grid.columns.not_found(option, name) + grid.advice)
-        roles[option] = _role(grid, request, vector, column)
+    roles = {option: _classes(grid, request, it, places.get(option)) for option, it in grid.vectors.items()}
+    origins = {option: it.origin for option, it in grid.vectors.items()}
     texts = set(np.flatnonzero(bad_cells == len(grid.rows)).tolist())
     refuse_lists(grid, sorted(texts - taken - ignored - grid.set_aside.keys()))
     if not inputs:
@@ -69,11 +68,10 @@ def assemble(grid: Grid, request: Request, source: str, variables: Sequence[Vari
     is_kept = _usable_patterns(grid, request, inputs, bad_cells, roles)
     notes = [*grid.notes, *doubts(grid, [column for column in inputs if column not in kept])]
     for option, role in roles.items():
-        if role.classes.merged:
-            spellings = "; ".join(role.classes.merged[:3]) + ("; ..." if len(role.classes.merged) > 3 else "")
+        if role.merged:
+            spellings = "; ".join(role.merged[:3]) + ("; ..." if len(role.merged) > 3 else "")
             notes.append(f"Spellings of one {_NOUNS[option]}: {spellings}. --exact-labels keeps them apart.")
-    values = {option: _tidy(role.classes.values[is_kept]) for option, role in roles.items()}
-    origins = {option: role.origin for option, role in roles.items()}
+    values = {option: _tidy(role.values[is_kept]) for option, role in roles.items()}
     return Dataset(
         patterns=_compacted(grid.numbers, is_kept, inputs),
         labels=values.get("label"),
@@ -91,7 +89,7 @@ def assemble(grid: Grid, request: Request, source: str, variables: Sequence[Vari
     )
 
 
-def _role(grid: Grid, request: Request, vector: Vector, column: int | None) -> _Role:
+def _classes(grid: Grid, request: Request, vector: Vector, column: int | None) -> Classes:
     if grid.samples and len(vector.values) == len(grid.samples):
         vector = Vector(vector.origin, np.repeat(vector.values, grid.samples))
     if len(vector.values) != len(grid.rows):
@@ -104,19 +102,11 @@ def _role(grid: Grid, request: Request, vector: Vector, column: int | None) -> _
         raise BadInputError(
             f"the array is square, so {vector.origin} fits either way; give --orientation rows or --orientation columns"
         )
-    return _Role(vector.origin, classes_of(vector.values, decimal=grid.decimal, exact=request.exact_labels))
-
-
-def _left_out(grid: Grid, request: Request, bad_cells: NDArray[np.int64], kept: set[int]) -> dict[int, str]:
-    reasons = {column: why for column, why in not_inputs(grid, bad_cells).items() if column not in kept}
-    if request.drop == grid.columns.word + "s":
-        faulty = np.flatnonzero(bad_cells).tolist()
-        reasons = {column: f"{bad_cells[column]:,} missing or non-numeric" for column in faulty} | reasons
-    return reasons
+    return classes_of(vector.values, decimal=grid.decimal, exact=request.exact_labels)
 
 
 def _usable_patterns(
-    grid: Grid, request: Request, inputs: list[int], bad_cells: NDArray[np.int64], roles: dict[str, _Role]
+    grid: Grid, request: Request, inputs: list[int], bad_cells: NDArray[np.int64], roles: dict[str, Classes]
 ) -> NDArray[np.bool_]:
     word = grid.columns.pattern_word
     may_drop = request.drop == word + "s"
@@ -127,14 +117,13 @@ def _usable_patterns(
     if faulty and not (may_drop and is_kept.any()):
         raise BadInputError(_bad_cell(grid, int(np.argmin(is_kept)), faulty, int(bad_cells[faulty].sum()), is_kept))
     for option, role in roles.items():
-        missing = np.flatnonzero(role.classes.missing)
+        missing = np.flatnonzero(role.missing)
         is_kept[missing] = False
         if len(missing) and not (may_drop and is_kept.any()):
             more = f" (nor have {len(missing) - 1:,} more)" if len(missing) > 1 else ""
             advice = f"--drop {word}s leaves such {word}s out" if is_kept.any() else f"no {word} is whole"
-            raise BadInputError(
-                f"{word} {grid.rows[missing[0]]} has no {_NOUNS[option]} in {role.origin}{more}; {advice}"
-            )
+            origin = grid.vectors[option].origin
+            raise BadInputError(f"{word} {grid.rows[missing[0]]} has no {_NOUNS[option]} in {origin}{more}; {advice}")
     return is_kept
 
 
@@ -164,12 +153,12 @@ def _tidy(values: NDArray[Any]) -> NDArray[Any]:
     return values.astype(str) if values.dtype.kind == "O" and max(map(len, values)) <= 100 else values
 
 
-def _compacted(numbers: NDArray[Any] | SparseNumbers, is_kept: NDArray[np.bool_], inputs: list[int]) -> NDArray[Any]:
+def _compacted(numbers: NDArray[Any] | SparseNumbers, is_kept: NDArray[np.bool_], inputs: list[int]) -> Any:
     """The kept cells, moved to the front of the memory that they are in, so that there is never a second copy."""
     if isinstance(numbers, SparseNumbers):
         from scipy.sparse import csr_array
 
-        return cast(NDArray[Any], csr_array(numbers.matrix[:, inputs])[np.flatnonzero(is_kept)])
+        return csr_array(numbers.matrix[:, inputs])[np.flatnonzero(is_kept)]
     is_whole = is_kept.all() and len(inputs) == numbers.shape[1]
     if isinstance(numbers, np.memmap):
         if is_whole:

@@ -48,9 +48,7 @@ class Columns:
         """The choices, for a message."""
         if not self.names:
             return f"the {self.word}s have no names, so give first, last or a number up to {self.numbers[-1]}"
-        names = [shown(name) for name in self.names[:20]] + (["..."] if len(self) > 30 else [])
-        names += map(shown, self.names[max(20, len(self) - 10) :])
-        return f"the {self.word}s are {', '.join(names)}"
+        return f"the {self.word}s are {both_ends(self.names, 20, 10)}"
 
     def find(self, wanted: str) -> int | None:
         """The column with this name; failing that, with this number; failing that, the `first` or `last`."""
@@ -86,3 +84,10 @@ class Columns:
         if wanted.strip().isdecimal():
             advice = f" ({self.word}s are counted from 1)"
         return f"--{option} {shown(wanted)} names no {self.word}{advice}; {self.listing()}"
+
+
+def both_ends(names: Sequence[str], first: int, last: int) -> str:
+    """The names in quotes, with dots for the middle of a long list."""
+    if len(names) <= first + last + 1:
+        return ", ".join(map(shown, names))
+    return ", ".join([*map(shown, names[:first]), "...", *map(shown, names[-last:])])

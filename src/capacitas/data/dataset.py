@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capacitas.checks import shown
+from capacitas.data.columns import both_ends
 from capacitas.data.labels import class_key
 from capacitas.errors import BadInputError
 from capacitas.result import Result
@@ -144,7 +145,7 @@ class Dataset(Result):
         count, inputs = self.patterns.shape
         unit = self.orientation[:-1]
         lines = [f"Read {self.source}: {_counted(count, 'pattern')} (one per {unit}) of {_counted(inputs, 'input')}."]
-        lines.append(f"Inputs: {self._columns()}.")
+        lines.append(f"Inputs: {both_ends(self.columns, 4, 3)}.")
         for heading, values, origin in (
             ("Labels", self.labels, self.label_source),
             ("Groups", self.groups, self.groups_source),
@@ -215,12 +216,6 @@ class Dataset(Result):
             if values is not None:
                 table.insert(table.shape[1], name, values, allow_duplicates=True)
         return table
-
-    def _columns(self) -> str:
-        names = self.columns
-        return ", ".join(
-            map(shown, names) if len(names) <= 8 else [*map(shown, names[:4]), "...", *map(shown, names[-3:])]
-        )
 
     def _refusal(self, message: str) -> BadInputError:
         return BadInputError(printable(f"{self.source}: {message}"))

@@ -55,7 +55,7 @@ class Grid:
     doubtful: dict[int, str] = field(default_factory=dict)
     # The rows' numbers under their heading, if the file keeps them in no column, as Parquet does a range.
     index: Vector | None = None
-    # By the name of the option: "label" or "groups".
+    # The labels and groups that have been found, by the name of their option.
     vectors: dict[str, Vector] = field(default_factory=dict)
     unused: list[Ignored] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from capacitas.checks import shown
 from capacitas.data.cells import LIST_REMEDY, folded, holds_list, is_missing, is_word, text_of
@@ -60,14 +60,14 @@ def not_inputs(grid: Grid, bad_cells: NDArray[np.int64]) -> dict[int, str]:
         name = folded(heading)
         # A price index goes down as well as up. pandas calls a level of an index by its place, from 0.
         is_level = name == f"level_{column}"
-        is_leading = is_leading and (is_index(name) or is_level or (name == "index" and _rises(grid, column)))
+        is_leading = is_leading and (is_index(name) or is_level or (name == "index" and rises(grid.numbers[:, column])))
         if is_leading or _INDEX.fullmatch(name):
             reasons.setdefault(column, "an index")
         elif _DATE.fullmatch(name):
             reasons[column] = "a date"
         elif (names_samples(heading) or is_level) and are_whole(values := grid.numbers[:, column]):
             is_sure = _IDENTIFIER.fullmatch(name) or name.endswith("id")
-            if is_sure or (not is_level and _are_distinct(values) and np.isfinite(values).any()):
+            if is_sure or (not is_level and could_be_names(values) and np.isfinite(values).any()):
                 reasons[column] = "an identifier"
     return reasons | grid.set_aside
 
@@ -96,7 +96,7 @@ def refuse_doubtful(grid: Grid, inputs: list[int], kept: set[int], *, has_labels
         if _LABEL_LIKE.fullmatch(name) and not has_labels and not (name == "y" and "x" in names.values()):
             if are_whole(grid.numbers[:, column]):
                 found[column] = "is named like labels"
-        elif _OTHER_INDEX.fullmatch(name) and are_whole(values := grid.numbers[:, column]) and _are_distinct(values):
+        elif _OTHER_INDEX.fullmatch(name) and could_be_names(grid.numbers[:, column]):
             found[column] = "may be a measurement or an identifier"
     if len(grid.rows) >= _SHORTEST_COUNTER and grid.may_have_index:
         if columns.is_turned and not grid.is_array and inputs[0] == 0 and _stands_out(grid, inputs):
@@ -161,12 +161,16 @@ def are_whole(values: NDArray[Any]) -> bool:
     return values.dtype.kind != "f" or not np.any(values[np.isfinite(values)] % 1)
 
 
-def _rises(grid: Grid, column: int) -> bool:
-    return bool(np.all(grid.numbers[1:, column] > grid.numbers[:-1, column]))
+def rises(values: Any) -> bool:
+    """Whether each number is larger than the one before."""
+    values = np.asarray(values)
+    return bool(np.all(values[1:] > values[:-1]))
 
 
-def _are_distinct(values: NDArray[Any]) -> bool:
-    return len(np.unique(values, equal_nan=False)) == len(values)
+def could_be_names(values: ArrayLike) -> bool:
+    """Whether the numbers are whole and no two are the same."""
+    values = np.asarray(values)
+    return are_whole(values) and len(np.unique(values, equal_nan=False)) == len(values)
 
 
 def _stands_out(grid: Grid, inputs: list[int]) -> bool:

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from capacitas.checks import shown
 from capacitas.data.cells import Notation, folded, is_word, looks_numeric, text_of
 from capacitas.data.columns import Columns
-from capacitas.data.formats.readers import opened
+from capacitas.data.formats.file_types import opened
 from capacitas.data.grid import Grid, Vector
-from capacitas.data.inputs import are_whole, is_index, names_samples
+from capacitas.data.inputs import could_be_names, is_index, names_samples
 from capacitas.data.limits import check_shape
 from capacitas.data.pairing import Names, links_between, matched, tell_apart
 from capacitas.data.request import WHITESPACE, Request
@@ -77,7 +77,7 @@ def _in_grid(grid: Grid, others: Sequence[int], headings: set[str | None]) -> It
     columns = grid.columns
     shared = [column for column, name in enumerate(columns.names or ()) if name and folded(name) in headings]
     ends = (*range(len(columns))[:_MOST_NAMES], len(columns) - 1)
-    whole = [it for it in ends if are_whole(cells := grid.numbers[:, it]) and len(np.unique(cells)) == len(cells)]
+    whole = [it for it in ends if could_be_names(grid.numbers[:, it])]
     yield from _in_index(grid)
     for column in sorted({0, *whole, *others[:_MOST_NAMES], *shared[:_MOST_NAMES]}) if grid.may_have_index else ():
         heading = columns.heading(column) if columns.names else None

@@ -1,9 +1,8 @@
 """Labels as people type them: which spellings are one class, and which mean that there is none."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +13,7 @@ from capacitas.errors import BadInputError
 from capacitas.text import abridged
 
 
-@dataclass(frozen=True)
-class Classes:
+class Classes(NamedTuple):
     """One value a pattern, with one spelling for each class. Where it is `missing`, the value means nothing."""
 
     values: NDArray[Any]

@@ -31,8 +31,10 @@ def check_shape(what: str, shape: Sequence[int], entry_bytes: int = 1) -> None:
 
 def dense(matrix: Any) -> NDArray[Any]:
     """The full array of a matrix that may be sparse, if that is within the limits."""
+    if not is_sparse(matrix):
+        return matrix
     check_shape("its matrix", matrix.shape)
-    return undamaged(matrix).toarray(order="C") if is_sparse(matrix) else matrix
+    return undamaged(matrix).toarray(order="C")
 
 
 def undamaged(matrix: Any) -> Any:
@@ -42,17 +44,13 @@ def undamaged(matrix: Any) -> Any:
     return matrix
 
 
-def check_sparse_shape(what: str, shape: Sequence[int]) -> None:
-    """Refuse a matrix that stays sparse for too many rows or columns, which take memory even if empty."""
-    if max(shape) > MAX_COLUMNS:
+def stays_sparse(what: str, shape: Sequence[int]) -> bool:
+    """Whether a sparse matrix is worth keeping so. Its rows and columns take memory even if they are empty."""
+    entries = math.prod(map(int, shape))
+    if entries > MAX_ENTRIES and max(shape) > MAX_COLUMNS:
         limit = f"{MAX_COLUMNS:,} rows or columns of a sparse matrix"
         raise BadInputError(f"{what} has the size {shape_text(shape)}, past the limit of {limit}")
-
-
-def stays_sparse(shape: Sequence[int]) -> bool:
-    """Whether a sparse matrix is worth keeping so. One that is small in full is made dense, whatever its sides."""
-    entries = math.prod(map(int, shape))
-    return len(shape) == 2 and entries >= LEAST_SPARSE and (entries > MAX_ENTRIES or max(shape) <= MAX_COLUMNS)
+    return len(shape) == 2 and entries >= LEAST_SPARSE and max(shape) <= MAX_COLUMNS
 
 
 def check_columns(count: int) -> None:

@@ -34,14 +34,12 @@ def stacked(matrices: Sequence[NDArray[Any]], if_turned: str) -> tuple[NDArray[A
     return patterns, sizes
 
 
-def grid_of_manifolds(
-    title: str, array: NDArray[Any], request: Request, *, axes: tuple[str, str, str] | None = None
-) -> Grid:
+def grid_of_manifolds(title: str, array: NDArray[Any], request: Request) -> Grid:
     """The samples in an array of three axes or a cell array, each with its object's number for a label and group.
 
-    `axes` orders "neurons", "samples" and "objects". Of a cell array, the cells are the objects wherever they stand.
+    Of a cell array, the cells are the objects wherever the order of the axes puts them.
     """
-    axes = axes or (("samples", "neurons", "objects") if request.orientation == "rows" else AXES)
+    axes = request.axes or (("samples", "neurons", "objects") if request.orientation == "rows" else AXES)
     is_cells = array.dtype.kind == "O"
     is_neither = f"--manifolds takes an array of three axes or cells of matrices; {title} is neither"
     if not is_cells and array.ndim != 3:

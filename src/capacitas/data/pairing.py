@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from capacitas.checks import shown
 from capacitas.data.cells import MISSING, folded, text_of
-from capacitas.data.inputs import is_index, names_samples
+from capacitas.data.inputs import is_index, names_samples, rises
 from capacitas.data.labels import class_key
 from capacitas.errors import BadInputError
 
@@ -95,7 +95,8 @@ def links_between(ours: Sequence[Names], theirs: Sequence[Names]) -> list[Link]:
     if sure:
         return [*links, max(sure, key=lambda it: (not it[0].are_numbers, _shared(*it)))]
     for our, their in alike:
-        if len(our.keys) == len(their.keys) and not (_ascends(our) and _ascends(their)):
+        numbers = ([key for key in it.keys if isinstance(key, Decimal)] for it in (our, their))
+        if len(our.keys) == len(their.keys) and not all(map(rises, numbers)):
             raise BadInputError(
                 f"{our.title} of the patterns and {their.title} of the labels number the samples in different orders, "
                 f"but one may only count the rows; to match by them, give both one heading, such as id; {_REMEDY}"
@@ -173,10 +174,6 @@ def _overlap(our: Names, their: Names) -> bool:
 def tell_apart(links: Sequence[Link]) -> bool:
     """Whether these columns together give each label a name of its own."""
     return bool(links) and len(set(zip(*(it.keys for _, it in links), strict=True))) == len(links[0][1].keys)
-
-
-def _ascends(names: Names) -> bool:
-    return all(before < after for before, after in pairwise(it for it in names.keys if isinstance(it, Decimal)))
 
 
 def _example(links: Sequence[Link], side: int, row: int) -> str:

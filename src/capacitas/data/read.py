@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from capacitas.checks import shown
 from capacitas.data.assemble import assemble
 from capacitas.data.dataset import Dataset
-from capacitas.data.formats.readers import opened
+from capacitas.data.formats.file_types import opened
 from capacitas.data.request import Column, Request
 from capacitas.data.table.dialect import TextRows
 from capacitas.data.variables import grid_of_variables

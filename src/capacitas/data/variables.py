@@ -13,7 +13,7 @@ from capacitas.checks import shown
 from capacitas.data.cells import folded
 from capacitas.data.dataset import Ignored
 from capacitas.data.grid import Grid, SparseNumbers, Vector, grid_of_array, grid_of_fields
-from capacitas.data.limits import check_shape, check_sparse_shape, dense, shape_text, stays_sparse, undamaged
+from capacitas.data.limits import check_shape, dense, shape_text, stays_sparse, undamaged
 from capacitas.data.manifolds import grid_of_manifolds
 from capacitas.data.request import Request
 from capacitas.errors import BadInputError
@@ -56,7 +56,7 @@ class Variable:
         """The array, if it is within the limits."""
         if not self.is_mapped:
             check_shape(self.title, self.shape, self.entry_bytes)
-        array = dense(self.fetch()) if self.is_sparse else self.fetch()
+        array = dense(self.fetch())
         if array.dtype.kind == "V" and not array.dtype.names:
             raise BadInputError(f"{self.title} {UNTYPED}")
         return array
@@ -111,10 +111,7 @@ def grid_of_variables(variables: Sequence[Variable], request: Request) -> Grid:
     named = {option: find_variable(variables, name) for option, name in request.roles.items()}
     others = [it for it in variables if it not in named.values() and not it.is_part]
     chosen = _patterns(others, variables, request)
-    if request.manifolds:
-        grid = grid_of_manifolds(chosen.title, chosen.load(), request, axes=request.axes)
-    else:
-        grid = _grid(chosen, request)
+    grid = grid_of_manifolds(chosen.title, chosen.load(), request) if request.manifolds else _grid(chosen, request)
     grid.vectors |= {option: it.vector() for option, it in named.items() if it}
     grid.unused = [Ignored(it.name, f"a variable, {it.description}") for it in others if it is not chosen]
     if chosen.name:
@@ -190,12 +187,8 @@ def _grid(variable: Variable, request: Request) -> Grid:
         raise BadInputError(
             f"{variable.title} is {_MATRICES}; if each is one object's (neurons, samples), give --manifolds"
         )
-    array: Any
-    if request.sparse and variable.is_sparse and stays_sparse(variable.shape):
-        check_sparse_shape(variable.title, variable.shape)
-        array = undamaged(variable.fetch())
-    else:
-        array = variable.load()
+    is_kept = request.sparse and variable.is_sparse and stays_sparse(variable.title, variable.shape)
+    array = undamaged(variable.fetch()) if is_kept else variable.load()
     if array.dtype.names and not request.is_turned:
         return grid_of_fields((name, array.reshape(-1)[name]) for name in array.dtype.names)
     if array.dtype.kind not in "biuf":

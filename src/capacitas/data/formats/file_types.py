@@ -1,29 +1,52 @@
-"""The type of a file, from its name and from its first bytes, which must agree."""
+"""The type of a file, from its name and from its first bytes, which must agree, and the call of its reader."""
 
 import gzip
 import re
 import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import NamedTuple
 
 from capacitas.checks import one_of
 from capacitas.data.formats.source import Source
-from capacitas.data.table.dialect import opening
+from capacitas.data.grid import Grid
+from capacitas.data.request import Request
+from capacitas.data.table.dialect import TextRows, opening
+from capacitas.data.variables import Variable
 from capacitas.errors import BadInputError
+from capacitas.text import printable
 
-# The suffixes of each type, and how its files start. Text has no such mark.
+
+class _Type(NamedTuple):
+    # It has a reader with the type's name, and is imported only when that is needed.
+    module: str
+    suffixes: str
+    # How its files start. Text has no such mark.
+    mark: bytes | None
+    # Of those that only some types take.
+    options: str
+
+
+_ARRAY, _TABLE = "orientation flatten manifolds axes", "orientation header skip_rows decimal"
 _TYPES = {
-    "text": (".csv .tsv .tab .txt", None),
-    "xlsx": (".xlsx .xlsm", rb"PK(\x03\x04|\x05\x06)"),
-    "npy": (".npy", rb"\x93NUMPY"),
-    "npz": (".npz", rb"PK(\x03\x04|\x05\x06)"),
-    "mat": (".mat", rb"MATLAB .{119}(IM|MI)"),
-    "hdf5": (".h5 .hdf5 .hdf .he5 .h5ad .nwb .nc .nc4", rb"\x89HDF\r\n"),
-    "parquet": (".parquet .pq", rb"PAR1\x15"),
-    "safetensors": (".safetensors", rb'.{4}\0{4}\{["}]'),
-    "libsvm": (".libsvm .svm .svmlight", None),
-    "arff": ("", None),
-    "mtx": (".mtx", None),
+    "text": _Type("tables", ".csv .tsv .tab .txt", None, f"{_TABLE} delimiter encoding"),
+    "xlsx": _Type("tables", ".xlsx .xlsm", rb"PK(\x03\x04|\x05\x06)", f"{_TABLE} sheet"),
+    "npy": _Type("arrays", ".npy", rb"\x93NUMPY", _ARRAY),
+    "npz": _Type("arrays", ".npz", rb"PK(\x03\x04|\x05\x06)", f"{_ARRAY} variable"),
+    "mat": _Type("mat", ".mat", rb"MATLAB .{119}(IM|MI)", f"{_ARRAY} variable"),
+    "hdf5": _Type("hdf5", ".h5 .hdf5 .hdf .he5 .h5ad .nwb .nc .nc4", rb"\x89HDF\r\n", f"{_ARRAY} variable"),
+    "parquet": _Type("records", ".parquet .pq", rb"PAR1\x15", ""),
+    "safetensors": _Type("arrays", ".safetensors", rb'.{4}\0{4}\{["}]', f"{_ARRAY} variable"),
+    "libsvm": _Type("records", ".libsvm .svm .svmlight", None, "skip_rows encoding"),
+    "arff": _Type("records", "", None, "encoding"),
+    "mtx": _Type("arrays", ".mtx", None, "orientation encoding"),
 }
+_EXTRA = ("arff", "h5py", "ml_dtypes", "netCDF4", "openpyxl", "pyarrow", "safetensors", "sklearn")
+# An early end, or a failed checksum. Any other refusal may be of a sound file with a feature that its library lacks.
+_DAMAGE = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _OTHER_ZIP_METHODS = {9: "deflate64", 20: "zstd", 93: "zstd", 95: "xz", 98: "PPMd"}
 _PAIR = r"\d+:[-+.\w]+"
@@ -64,8 +87,46 @@ _UNREAD = {
 }
 
 
-def type_of(source: Source) -> str:
-    """The file's type."""
+@contextmanager
+def opened(name: str, request: Request) -> Iterator[tuple[TextRows | Grid | list[Variable], list[str]]]:
+    """What the file holds, and notes on it, which grow as its variables are loaded.
+
+    Whatever goes wrong meanwhile becomes one line under its name.
+    """
+    source = Source(Path(name), request)
+    try:
+        with source:
+            kind = _type_of(source)
+            # An option that would be passed over is refused, since the user expects it to change what is read.
+            for option in sorted(request.given):
+                kinds = [other for other, it in _TYPES.items() if option in it.options.split()]
+                if kinds and kind not in kinds and (option != "orientation" or request.is_turned):
+                    flag = "--" + option.replace("_", "-")
+                    raise BadInputError(f"{flag} is for {', '.join(kinds)} files, and this one is {kind}")
+            yield resolve_name(f"{__package__}.{_TYPES[kind].module}:{kind}")(source), source.notes
+    except Exception as failure:  # The libraries raise errors of nearly every class.
+        raise BadInputError(printable(". ".join([f"{name}: {_cause(failure)}", *source.gaps]))) from failure
+
+
+def _cause(failure: Exception) -> str:
+    if isinstance(failure, BadInputError):
+        return str(failure)
+    if isinstance(failure, ImportError) and (package := (failure.name or "").partition(".")[0]) in _EXTRA:
+        return f"reading it needs {package}; install capacitas with its extra, [data]"
+    if isinstance(failure, MemoryError):
+        return "it declares more than fits in memory"
+    if isinstance(failure, FileNotFoundError | PermissionError | NotADirectoryError):
+        return f"it cannot be opened ({failure.strerror})"
+    detail = " ".join(str(failure).split())[:120] or type(failure).__name__
+    if isinstance(failure, _DAMAGE):
+        return f"it is damaged or cut short ({detail})"
+    return (
+        f"its reader stopped ({detail}); if the program that wrote it still opens it, save the numbers as CSV or .npz, "
+        "and if not, it may be cut short"
+    )
+
+
+def _type_of(source: Source) -> str:
     path, stated = source.path, source.request.file_type
     if stated is not None:
         stated = one_of("file type", "text" if stated in ("csv", "tsv", "txt") else stated, _TYPES)
@@ -77,7 +138,7 @@ def type_of(source: Source) -> str:
         if stated is None and re.fullmatch(suffixes, suffix):
             raise BadInputError(f"a {suffix} file is {what}")
     marked = _marked_type(source)
-    named = stated or next((kind for kind, (suffixes, _) in _TYPES.items() if suffix in suffixes.split()), None)
+    named = stated or next((kind for kind, it in _TYPES.items() if suffix in it.suffixes.split()), None)
     if (stated, named, marked) == (None, "mat", "hdf5"):
         return "hdf5"  # As Octave's save -hdf5 writes.
     if marked and named and marked != named and (stated, marked) != ("hdf5", "mat"):
@@ -91,7 +152,7 @@ def type_of(source: Source) -> str:
             raise BadInputError(f"it is in Octave's text format; {_OCTAVE}")
         raise BadInputError("it is text, as save -ascii writes; give --file-type text")
     kind = named or marked or "text"
-    return kind if _TYPES[kind][1] else _text_type(source) or kind
+    return kind if _TYPES[kind].mark else _text_type(source) or kind
 
 
 def _text_type(source: Source) -> str | None:
@@ -111,7 +172,7 @@ def _marked_type(source: Source) -> str | None:
     start = (file := source.open()).read(256)
     if not start:
         raise BadInputError("it is empty")
-    marked = next((kind for kind, (_, mark) in _TYPES.items() if mark and re.match(mark, start, re.DOTALL)), None)
+    marked = next((kind for kind, it in _TYPES.items() if it.mark and re.match(it.mark, start, re.DOTALL)), None)
     for mark, what in _UNREAD.items():
         # A safetensors file starts with a length, which may look like any mark.
         if marked != "safetensors" and re.match(mark, start, re.DOTALL):

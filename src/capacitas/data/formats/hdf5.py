@@ -54,18 +54,14 @@ def _group(source: Source, name: str, group: Any, seen: set[Any]) -> Iterator[Va
         return
     if "MATLAB_sparse" in group.attrs:
         shape = (int(group.attrs["MATLAB_sparse"]), len(_member(group, "jc")) - 1)
-        yield Variable(
-            name, shape, "numbers", partial(_sparse, group, "csc", shape, parts := ("data", "ir", "jc")), is_sparse=True
-        )
+        yield _sparse(name, group, "csc", shape, parts := ("data", "ir", "jc"))
     elif encoding[:3] in ("csr", "csc"):
-        shape, parts = tuple(group.attrs.get("shape", group.attrs.get("h5sparse_shape"))), ("data", "indices", "indptr")
-        yield Variable(name, shape, "numbers", partial(_sparse, group, encoding[:3], shape, parts), is_sparse=True)
+        shape = tuple(group.attrs.get("shape", group.attrs.get("h5sparse_shape")))
+        yield _sparse(name, group, encoding[:3], shape, parts := ("data", "indices", "indptr"))
     elif {"barcodes", "data", "indices", "indptr", "shape"} <= set(group):
         # 10x Genomics has a column for each cell, so the same three arrays read by rows give cells x features.
         shape, parts = tuple(_read(_member(group, "shape"))[1::-1].tolist()), ("data", "indices", "indptr", "shape")
-        yield Variable(
-            name, shape, "numbers", partial(_sparse, group, "csr", shape, parts[:3]), note=_TEN_X, is_sparse=True
-        )
+        yield replace(_sparse(name, group, "csr", shape, parts), note=_TEN_X)
     elif encoding == "categorical":
         codes, names = (_member(group, key) for key in ("codes", "categories"))
         yield Variable(name, codes.shape, "categories", partial(_categories, codes, names))
@@ -187,12 +183,14 @@ def _member(group: Any, key: str) -> Any:
     return group[key]
 
 
-def _sparse(group: Any, layout: str, shape: tuple[int, ...], keys: tuple[str, ...]) -> NDArray[Any]:
-    starts = _read(_member(group, keys[2])).astype(np.int64)
-    # MATLAB leaves out the arrays of a matrix that is all zeros.
-    data, indices = (_read(_member(group, key)) if starts.any() else np.empty(0) for key in keys[:2])
-    build: Any = sparse.csr_array if layout == "csr" else sparse.csc_array
-    return build((data, indices.astype(np.int64), starts), shape=shape)
+def _sparse(name: str, group: Any, layout: str, shape: tuple[int, ...], keys: tuple[str, ...]) -> Variable:
+    def fetch() -> Any:
+        starts = _read(_member(group, keys[2])).astype(np.int64)
+        # MATLAB leaves out the arrays of a matrix that is all zeros.
+        data, indices = (_read(_member(group, key)) if starts.any() else np.empty(0) for key in keys[:2])
+        return getattr(sparse, f"{layout}_array")((data, indices.astype(np.int64), starts), shape=shape)
+
+    return Variable(name, shape, "numbers", fetch, is_sparse=True)
 
 
 def _strings(dataset: Any) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from capacitas.checks import shown
 from capacitas.data.cells import folded, text_of
 from capacitas.data.formats.source import Source
 from capacitas.data.grid import Grid, SparseNumbers, Vector, grid_of_array, grid_of_fields
-from capacitas.data.limits import check_bytes, check_shape, check_sparse_shape, dense, stays_sparse
+from capacitas.data.limits import check_bytes, check_shape, dense, stays_sparse
 from capacitas.errors import BadInputError
 
 _ATTRIBUTE = re.compile(r"""(?i)^\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(\{.*\}|\w*).*""")
@@ -84,8 +84,7 @@ def libsvm(source: Source) -> Grid:
     rows = [(number, text) for number, text in texts if text and number > source.request.skip_rows]
     matrix, labels, queries = _pairs(rows)
     first = 0 if 0 in matrix.indices else 1
-    if is_kept := source.request.sparse and stays_sparse(matrix.shape):
-        check_sparse_shape("its matrix", matrix.shape)
+    is_kept = source.request.sparse and stays_sparse("its matrix", matrix.shape)
     grid = grid_of_array((SparseNumbers if is_kept else dense)(matrix[:, first:]), first=first)
     grid.rows, grid.may_have_index = np.array([number for number, _ in rows]), False
     grid.notes.append(f"LIBSVM text, with indices from {first} to {matrix.shape[1] - 1}.")

@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, islice, zip_longest
 from typing import Any
 
 from capacitas.checks import shown
@@ -39,18 +39,13 @@ def xlsx(source: Source) -> TextRows:
     # A program that cannot compute formulas saves 0 or nothing as their values, and asks for this.
     awaits_computing = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
     if awaits_computing and any(re.search(rb"<(\w+:)?f[ >]", archive.read(name)) for name in archive.namelist()):
-        typed = list(_rows(load_workbook(source.open(), read_only=True, keep_links=False)[sheet.title]))
-        rows += [[] for _ in typed[len(rows) :]]
-        rows = [saved + [None] * (len(row) - len(saved)) for row, saved in zip(typed, rows, strict=True)]
+        typed = _rows(load_workbook(source.open(), read_only=True, keep_links=False)[sheet.title])
+        pairs = [list(zip_longest(saved or (), row or ())) for saved, row in zip_longest(rows, typed)]
         # Only a formula reads differently the second time.
-        formulas = [
-            (at, column) for at, row in enumerate(typed) for column, it in enumerate(row) if it != rows[at][column]
-        ]
-        computed = {column for row, column in formulas if rows[row][column]}
-        if uncomputed := [(row, column) for row, column in formulas if column not in computed]:
+        computed = {at for row in pairs for at, (saved, cell) in enumerate(row) if saved != cell and saved}
+        rows = [[it if it == cell or at in computed else "#N/A" for at, (it, cell) in enumerate(row)] for row in pairs]
+        if any(saved != cell and at not in computed for row in pairs for at, (saved, cell) in enumerate(row)):
             source.note_gaps(_UNCOMPUTED)
-        for row, column in uncomputed:
-            rows[row][column] = "#N/A"
     # A row ends at its last cell, but the patterns under a header should be as long as it is.
     widths = list(accumulate(map(len, rows), max, initial=0))[1:]
     padded = (row + [None] * (width - len(row)) for row, width in zip(rows, widths, strict=True))

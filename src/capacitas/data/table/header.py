@@ -9,7 +9,7 @@ import numpy as np
 
 from capacitas.checks import shown
 from capacitas.data.cells import LIST_REMEDY, Notation, folded, holds_list, is_missing, is_word, looks_numeric, text_of
-from capacitas.data.inputs import is_left_out
+from capacitas.data.inputs import could_be_names, is_left_out, rises
 from capacitas.data.request import WHITESPACE, Request
 from capacitas.data.table.dialect import Row, filled_width
 from capacitas.errors import BadInputError
@@ -85,7 +85,7 @@ class Layout:
         words, fractions = self._words(top.cells), [number % 1 != 0 for row in below for number in row]
         steps = {round(after - before, 9) for before, after in pairwise(numbers)}
         counts = steps == {1} and numbers[0] in (0, 1)
-        stands_apart = len({it for it in numbers if not it % 1}) == len(numbers) > 2 and _most(fractions)
+        stands_apart = len(numbers) > 2 and could_be_names(numbers) and _most(fractions)
         outlying = self._share_outlying(numbers, rows[first + 1 :])
         place = f"{'column' if request.is_turned else 'row'} {top.number}"
         if wide and ((counts and stands_apart) or (outlying == 1 and len(numbers) > 2)):
@@ -96,9 +96,9 @@ class Layout:
         if wide or (counts and (words or stands_apart or not top.cells[0].strip())):
             return wide[-1] if wide else top
         least = 4 if len(steps) == 1 else 8 if any(it % 1 for it in numbers) else 5
-        is_scale = len(numbers) >= least and _rises(numbers) and not any(map(_rises, below))
+        is_scale = len(numbers) >= least and rises(numbers) and not any(map(rises, below))
         is_count = counts and (any(fractions) or len(numbers) > 2 or numbers[0] == 0)
-        is_odd = outlying and (_rises(numbers) or round(outlying * len(numbers)) >= max(2, len(numbers) / 3))
+        is_odd = outlying and (rises(numbers) or round(outlying * len(numbers)) >= max(2, len(numbers) / 3))
         is_odd = is_odd or (len(numbers) > 2 < len(below) and all(it % 1 for it in numbers) and not any(fractions))
         if words or stands_apart or is_scale or is_count or is_odd or self._is_unlike(top.cells, rows[first + 1 :]):
             if request.header:
@@ -131,7 +131,7 @@ class Layout:
     def _share_outlying(self, numbers: list[float], rows: list[Row]) -> float:
         """If these are distinct whole numbers, as those of units are, the share that lie far outside their columns."""
         below = [it for it in (self._numbers(row.cells) for row in rows) if len(it) == len(numbers)]
-        if len(below) < 2 or not 0 < len({it for it in numbers if not it % 1}) == len(numbers):
+        if len(below) < 2 or not numbers or not could_be_names(numbers):
             return 0
         low, high = np.min(below, axis=0), np.max(below, axis=0)
         # A few rows show little of a column's range.
@@ -141,7 +141,7 @@ class Layout:
     def _is_unlike(self, cells: list[str], rows: list[Row]) -> bool:
         """Whether a row has distinct whole numbers, and something else that only a header would have."""
         numbers, below = self._numbers(cells), [self._numbers(row.cells) for row in rows[:20]]
-        if len(below) < 4 or not 1 < len({it for it in numbers if not it % 1}) == len(numbers):
+        if len(below) < 4 or len(numbers) < 2 or not could_be_names(numbers):
             return False
         # Counts repeat each other, and so do labels. An index has no heading.
         repeats = sum(len(it) - len(set(it)) for it in below) / len(below)
@@ -159,7 +159,7 @@ class Layout:
             if named and self._is_wide(cells):
                 below, numbers = rows[place + 1 :], self._numbers(cells)
                 # The numbers of a pattern are in no order, as those of numbered columns would be.
-                is_pattern = below and is_complete and not (_rises(numbers) or _rises(numbers[::-1]))
+                is_pattern = below and is_complete and not (rises(numbers) or rises(numbers[::-1]))
                 return None if is_pattern or self._comes_again(cells, named[0], below) else rows[place]
             if len(self.numeric) > 1 and filled_width(cells) == self.width and is_complete:
                 break
@@ -248,10 +248,6 @@ def _commonest(lengths: list[int]) -> int:
 
 def _most(truths: list[bool]) -> bool:
     return 2 * sum(truths) > len(truths)
-
-
-def _rises(numbers: list[float]) -> bool:
-    return all(before < after for before, after in pairwise(numbers))
 
 
 def _is_marked(cells: list[str]) -> bool:
