@@ -252,6 +252,20 @@ def test_names_that_are_spelt_differently_are_not_paired_across_orders(ours, the
     refused("spell the names alike", "d.csv", label=saved(labels.iloc[ORDER], "y.csv") + ":cue")
 
 
+def test_row_numbers_that_were_reset_do_not_outweigh_names():
+    saved(FRAME.assign(index=range(12), photo=[f"{it}.png" for it in WORDS]))
+    labels = pd.DataFrame({"shown": WORDS, "cue": CUES}).iloc[ORDER].assign(index=range(12))
+    refused("spell the names alike", "d.csv", label=saved(labels, "y.csv") + ":cue")
+
+
+def test_names_that_repeat_are_not_paired_across_orders():
+    saved(FRAME.assign(animal=WORDS[:6] * 2))
+    labels = pd.DataFrame({"mouse": WORDS[:6] * 2, "cue": CUES[:6] * 2}).iloc[ORDER]
+    refused("different orders.*one heading", "d.csv", label=saved(labels, "y.csv") + ":cue")
+    saved(labels.rename(columns={"mouse": "animal"}), "y.csv")
+    assert read_patterns("d.csv", label="y.csv:cue").labels.tolist() == CUES[:6] * 2
+
+
 def test_a_variable_in_the_plural_names_the_samples():
     np.savez("d.npz", X=X, image_ids=NUMBERS)
     saved(pd.DataFrame({"image_id": NUMBERS, "cue": CUES}).iloc[ORDER], "y.csv")
@@ -266,6 +280,7 @@ def test_an_input_that_the_file_of_labels_repeats_is_kept():
 
 def test_shuffled_row_numbers_are_not_taken_for_an_input():
     refused("'X'.*shuffled row numbers.*--ignore 1", saved(pd.DataFrame({"X": ORDER}).join(FRAME)))
+    assert np.array_equal(read_patterns(saved(FRAME.rank())).patterns, FRAME.rank())
 
 
 def test_a_table_is_long_by_its_column_of_values_and_not_by_its_labels():

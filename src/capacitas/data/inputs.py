@@ -101,7 +101,9 @@ def refuse_doubtful(grid: Grid, inputs: list[int], kept: set[int], *, has_labels
     if len(grid.rows) >= _SHORTEST_COUNTER and grid.may_have_index:
         if columns.is_turned and not grid.is_array and inputs[0] == 0 and _stands_out(grid, inputs):
             found[0] = "may hold the patterns' names"
-        if len(grid.rows) >= _SHORTEST_SHUFFLE and _counts_up(np.sort(grid.numbers[:, inputs[0]])):
+        # In a table of ranks, the other columns are like the first.
+        first, last = (_counts_up(np.sort(grid.numbers[:, inputs[at]])) for at in (0, -1))
+        if len(grid.rows) >= _SHORTEST_SHUFFLE and first and not last:
             found.setdefault(inputs[0], "has each number of a range once, as shuffled row numbers do")
         starts = grid.numbers[:2].astype(np.float64)
         for column in np.intersect1d(np.flatnonzero(starts[1] == starts[0] + 1), inputs).tolist():

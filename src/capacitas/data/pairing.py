@@ -18,6 +18,8 @@ from capacitas.data.inputs import is_index, names_samples, rises
 from capacitas.data.labels import class_key
 from capacitas.errors import BadInputError
 
+# Fewer words that repeat are conditions rather than names.
+_FEWEST_REPEATED = 5
 _REMEDY = "to pair the files by position, save the labels alone as text"
 
 
@@ -90,10 +92,20 @@ def links_between(ours: Sequence[Names], theirs: Sequence[Names]) -> list[Link]:
 
     alike = [it for it in pairs if not _are_namesakes(*it) and _are_alike(*it)]
     sure = [it for it in alike if not (it[0].counts_rows or it[1].counts_rows)]
-    if tell_apart(links):
+    # Row numbers that agree may only have been reset, so they settle nothing against other names.
+    if tell_apart(links) and (sure or not all(their.counts_rows for _, their in links)):
         return links + [(our, their) for our, their in sure if Counter(our.keys) == Counter(their.keys)][:1]
     if sure:
         return [*links, max(sure, key=lambda it: (not it[0].are_numbers, _shared(*it)))]
+    if tell_apart(links):
+        others = (it for it in pairs if not any(side.counts_rows for side in it))
+        return [*links, *islice((it for it in others if _are_respelt(*it)), 1)]
+    for our, their in pairs:
+        if not _are_namesakes(our, their) and _are_reordered(our, their):
+            raise BadInputError(
+                f"{our.title} of the patterns and {their.title} of the labels list the same names in different "
+                f"orders; to match by them, give both one heading; {_REMEDY}"
+            )
     for our, their in alike:
         numbers = ([key for key in it.keys if isinstance(key, Decimal)] for it in (our, their))
         if len(our.keys) == len(their.keys) and not all(map(rises, numbers)):
@@ -101,7 +113,7 @@ def links_between(ours: Sequence[Names], theirs: Sequence[Names]) -> list[Link]:
                 f"{our.title} of the patterns and {their.title} of the labels number the samples in different orders, "
                 f"but one may only count the rows; to match by them, give both one heading, such as id; {_REMEDY}"
             )
-    return [*links, *islice((it for it in pairs if _are_strangers(*it)), 1)]
+    return [*links, *islice((it for it in pairs if _are_strangers(*it) or _are_respelt(*it)), 1)]
 
 
 def matched(links: Sequence[Link], labels: NDArray[Any]) -> tuple[NDArray[Any], str]:
@@ -152,12 +164,21 @@ def _are_alike(our: Names, their: Names) -> bool:
 
 
 def _are_strangers(our: Names, their: Names) -> bool:
-    """Whether both columns name the samples, but differently, so that their order cannot be trusted."""
+    """Whether both headings say that they name the samples, whatever the names are."""
+    return all(it.is_identifier and it.is_unique and not it.counts_rows for it in (our, their))
+
+
+def _are_reordered(our: Names, their: Names) -> bool:
+    """Whether both repeat the same words in different orders, as one list of animals or two of stimuli may."""
+    is_many = len(their.distinct) >= _FEWEST_REPEATED and not their.are_numbers
+    return is_many and our.keys != their.keys and Counter(our.keys) == Counter(their.keys)
+
+
+def _are_respelt(our: Names, their: Names) -> bool:
+    """Whether both name the samples in different spellings and different orders."""
     sides = (our, their)
     if not (our.is_unique and their.is_unique):
         return False
-    if all(it.is_identifier and not it.counts_rows for it in sides):
-        return True
     if our.is_input or all(it.are_numbers for it in sides) or any(it.counts_rows and not it.name for it in sides):
         return False
     return our.cores != their.cores and 2 * len({*our.cores} & {*their.cores}) > min(len(our.keys), len(their.keys))
