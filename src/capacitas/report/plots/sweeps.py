@@ -14,6 +14,7 @@ from capacitas.text import with_interval
 from capacitas.theory.finite.probability import FORMULAS, probability
 from capacitas.theory.registry import method_named
 from capacitas.theory.results import Capacity
+from capacitas.theory.scope import unmet
 from capacitas.trials.statistics import Sigmoid, trends
 from capacitas.trials.sweep.results import Sweep
 
@@ -51,7 +52,7 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     ax = ax or new_axes()
     fits = {(it.trainer, it.inputs): it for it in sweep.thresholds}
     shown_loads = [result.per_weight for result, _ in _theory(sweep)]
-    is_cover = not FORMULAS["cover"].objection(sweep.machine) and sweep.has_standard_patterns
+    is_cover = not unmet(sweep.machine, *FORMULAS["cover"].conditions) and sweep.has_standard_patterns
     for index, (trainer, inputs) in enumerate(dict.fromkeys((it.trainer, it.inputs) for it in sweep.points)):
         points = [it for it in sweep.points if (it.trainer, it.inputs) == (trainer, inputs)]
         colour, marker = _look(index)

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from capacitas import references
 from capacitas.checks import one_of, whole_number
@@ -19,49 +20,42 @@ from capacitas.theory.bounds import gardner, rdt
 from capacitas.theory.channels import laws
 from capacitas.theory.finite import log_probabilities
 from capacitas.theory.method import Standing
+from capacitas.theory.scope import Condition, only, unmet, where
 
 MAX_PATTERNS = 10**12
 _COUNTED = Needs(rules=(SignRule,), weights=("real", "positive"))
 
 
-@dataclass(frozen=True)
-class _Formula:
+class _Formula(NamedTuple):
     title: str
-    standing: Standing
-    source: references.Reference
-    objection: Callable[[Machine], str | None]
     log_probability: Callable[[Machine, int, int], Estimate]
-    own_proofs: tuple[references.Reference, ...] = ()
+    conditions: tuple[Condition, ...]
+    references: tuple[Reference, ...]
+    standing: Standing = Standing.UPPER_BOUND
 
 
-def _cover_objection(machine: Machine) -> str | None:
-    if not gardner.is_made_of_perceptrons(machine) or machine.margin:
-        return _COUNTED.unmet(machine) or "it is the exact result for a single unit or a committee of two"
-    if machine.bias and machine.is_tree and machine.hidden > 1:
-        return "with biases both units do better on lopsided labels, so their chances do not multiply"
-    return None
-
-
-FORMULAS = {
-    "cover": _Formula("Cover's count", Standing.EXACT, references.COVER, _cover_objection, log_probabilities.cover),
-    "counting": _Formula(
-        "counting", Standing.UPPER_BOUND, references.MITCHISON_DURBIN, _COUNTED.unmet, log_probabilities.counting
+_COVER = (
+    where(lambda it: it.margin != 0 or not gardner.is_made_of_perceptrons(it), _COUNTED.unmet),
+    only(gardner.is_made_of_perceptrons, "it is the exact result for a single unit or a committee of two"),
+    only(
+        lambda it: not (it.bias and it.is_tree and it.hidden > 1),
+        "with biases both units do better on lopsided labels, so their chances do not multiply",
     ),
+)
+FORMULAS = {
+    "cover": _Formula("Cover's count", log_probabilities.cover, _COVER, (references.COVER,), Standing.EXACT),
+    "counting": _Formula("counting", log_probabilities.counting, (_COUNTED.unmet,), (references.MITCHISON_DURBIN,)),
     "gordon": _Formula(
         "Gordon's inequality",
-        Standing.UPPER_BOUND,
-        references.GORDON,
-        lambda machine: Needs().unmet(machine) or rdt.trees_only(machine),
         log_probabilities.gordon,
-        (references.OWN_DERIVATIONS,),
+        (Needs().unmet, rdt.trees_only),
+        (references.GORDON, references.OWN_DERIVATIONS),
     ),
     "lifted-rdt": _Formula(
         "lifted random duality",
-        Standing.UPPER_BOUND,
-        references.STOJNIC_LIFTED,
-        lambda machine: laws.ORDER_STATISTICS.unmet(machine) or rdt.trees_only(machine),
         log_probabilities.lifted,
-        (references.OWN_LIFTED,),
+        (laws.ORDER_STATISTICS.unmet, rdt.trees_only),
+        (references.STOJNIC_LIFTED, references.OWN_LIFTED),
     ),
 }
 
@@ -183,33 +177,28 @@ def probability(machine: Machine, method: str | None = None, *, inputs: int, pat
         raise NotApplicableError(
             f"there is no formula for the probability that the {machine.described} stores: {_COUNTED.unmet(machine)}"
         )
-    formula, form = FORMULAS[one_of("method", method, FORMULAS)], normal_form(machine)
-    if reason := objection(method, machine):
-        raise NotApplicableError(f"{method} does not apply to the {machine.described}: {reason}")
+    answer = _answer(machine, one_of("method", method, FORMULAS), inputs, patterns)
+    if isinstance(answer, str):
+        raise NotApplicableError(f"{method} does not apply to the {machine.described}: {answer}")
+    return answer
+
+
+def _answer(machine: Machine, method: str, inputs: int, patterns: int) -> Probability | str:
+    """The formula's number for the machine's normal form, or why there is none."""
+    formula, form = FORMULAS[method], normal_form(machine)
+    if reason := unmet(form.machine, *formula.conditions):
+        return reason
     log_value, log_error = formula.log_probability(form.machine, _inputs_of(form, machine, inputs), patterns)
-    sources = (formula.source, *formula.own_proofs)
-    return Probability(machine, inputs, patterns, method, formula.standing, log_value, log_error, sources)
-
-
-def objection(method: str, machine: Machine) -> str | None:
-    """Why this formula says nothing about the machine's normal form."""
-    return FORMULAS[method].objection(normal_form(machine).machine)
+    return Probability(machine, inputs, patterns, method, formula.standing, log_value, log_error, formula.references)
 
 
 def _lowest(machine: Machine, inputs: int, patterns: int) -> Probability | None:
-    own = [probability(machine, it, inputs=inputs, patterns=patterns) for it in FORMULAS if not objection(it, machine)]
-    inherited = [
-        replace(
-            found,
-            machine=machine,
-            inputs=inputs,
-            standing=Standing.UPPER_BOUND,
-            inherited_from=found.inherited_from or relative.machine,
-        )
-        for relative in containing(machine)
-        if (found := _lowest(relative.machine, _inputs_of(relative, machine, inputs), patterns))
-    ]
-    return min(own + inherited, key=lambda it: (it.standing != Standing.EXACT, it.log_value), default=None)
+    found = [it for name in FORMULAS if isinstance(it := _answer(machine, name, inputs, patterns), Probability)]
+    for relative in containing(machine):
+        if bound := _lowest(relative.machine, _inputs_of(relative, machine, inputs), patterns):
+            source, side = bound.inherited_from or relative.machine, Standing.UPPER_BOUND
+            found.append(replace(bound, machine=machine, inputs=inputs, standing=side, inherited_from=source))
+    return min(found, key=lambda it: (it.standing != Standing.EXACT, it.log_value), default=None)
 
 
 def _inputs_of(relative: Relative, machine: Machine, inputs: int) -> int:
