@@ -10,16 +10,12 @@ from typing import cast
 from capacitas.model.machines import Machine
 from capacitas.model.rules import Product, Quorum, Vote
 from capacitas.theory.channels.general import SignChannel
-from capacitas.theory.channels.nested import NestedChannel
 from capacitas.theory.channels.product import ProductChannel
 from capacitas.theory.channels.quorum import QuorumChannel
 from capacitas.theory.channels.symmetric import CountChannel
+from capacitas.theory.channels.vote import VoteChannel
 
-_FAST_FORMS: dict[type, type[SignChannel]] = {
-    Quorum: QuorumChannel,
-    Vote: NestedChannel,
-    Product: ProductChannel,
-}
+_FAST_FORMS: dict[type, type[SignChannel]] = {Quorum: QuorumChannel, Vote: VoteChannel, Product: ProductChannel}
 
 
 @lru_cache(maxsize=64)

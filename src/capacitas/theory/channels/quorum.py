@@ -11,22 +11,17 @@ from capacitas.numerics.gaussian import SymmetricRule, log_density
 from capacitas.numerics.replicates import Resolution
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import counts
-from capacitas.theory.channels.counts import Chances, vote_influences
 from capacitas.theory.channels.general import from_the_rarer
 from capacitas.theory.channels.symmetric import Cluster, CountChannel
+from capacitas.theory.channels.vote import VoteChannel
 from capacitas.theory.distance.averages import Replicate
 from capacitas.theory.distance.pivots import QuorumPivot
 
 
-class QuorumChannel(CountChannel):
+class QuorumChannel(CountChannel, VoteChannel):
     """The pivot is the last unit of the quorum."""
 
     rule: Quorum
-    is_vote = True
-
-    @property
-    def is_odd(self) -> bool:
-        return self.rule.is_odd
 
     def right_counts(self, label: int = 1) -> list[range]:
         K, quorum = self.rule.hidden, self.rule.quorum(label)
@@ -36,10 +31,6 @@ class QuorumChannel(CountChannel):
         K, quorum, right = self.rule.hidden, self.rule.quorum(label), np.arange(self.rule.hidden + 1.0)
         terms = log_ways(K, right) + right * log_ndtr(-self.margin) + (K - right) * log_ndtr(self.margin)
         return from_the_rarer(float(logsumexp(terms[quorum:])), float(logsumexp(terms[:quorum])))
-
-    def influences(self, plus: Chances, minus: Chances, label: int) -> tuple[Chances, Chances]:
-        chance, casting = vote_influences(self.rule.layers(label), *(plus, minus)[::label])
-        return chance, label * casting
 
     def cluster_weight(self, cluster: Cluster, rule: SymmetricRule, nodes: float, label: int) -> Floats:
         quorum, means = self.rule.quorum(label), math.sqrt(cluster.q) * rule.nodes[:, None]

@@ -1,4 +1,4 @@
-"""Votes of votes. A node's z is the sum of the smallest quorum of its children's."""
+"""Votes in any number of layers. A node's z is the sum of the smallest quorum of its children's."""
 
 import math
 
@@ -19,7 +19,7 @@ _LEAST_CHANCE = 1e-100
 _POPULATION, _DRAWS = 2**15, 2**21
 
 
-class NestedChannel(SignChannel):
+class VoteChannel(SignChannel):
     """Each layer's law of z is a sorted sample of its positive values, beside their exact chance."""
 
     rule: Vote
