@@ -33,12 +33,6 @@ def integrate_over_decades(integrand: Callable[[Floats], Floats], start: float, 
     raise ConvergenceError(f"an integral near {value:.6g} did not converge (residual {residual:.1e})")
 
 
-def integrate_from_zero(integrand: Callable[[Floats], Floats], ends: Floats) -> Floats:
-    """Integrate from 0 to each of `ends` by Gauss–Legendre: exact in float64 for a Gaussian out to 10 σ."""
-    nodes, weights = _legendre(32)
-    return ends * (integrand(np.outer(ends, (nodes + 1) / 2)) * weights).sum(axis=1) / 2
-
-
 def panel_rule(edges: Floats, count: int) -> tuple[Floats, Floats]:
     """Gauss–Legendre nodes and weights between successive `edges`, with a new last axis of `count` for each panel."""
     nodes, weights = _legendre(count)

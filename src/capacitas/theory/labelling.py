@@ -49,9 +49,9 @@ def labelled(
 ) -> Capacity:
     """The `solution` for a machine's normal form, with its standing, its sources and the conventions it depends on."""
     form = normal_form(machine, coding)
-    remarks = literature.remarks(form.machine, method.id) if coding.is_fair else []
-    sources = [*method.sources(form.machine, coding), *(source for it in remarks for source in it.sources)]
-    notes = [*solution.notes, *method.notes(form.machine), *(it.note for it in remarks)]
+    remarks = dict(literature.remarks(form.machine, method.id)) if coding.is_fair else {}
+    sources = [*method.sources(form.machine, coding), *(source for cited in remarks.values() for source in cited)]
+    notes = [*solution.notes, *method.notes(form.machine), *map(Caveat, remarks)]
     if machine.can_tie:
         notes.append(Caveat("A tied vote stores nothing, so an even committee needs K/2 + 1 right votes."))
     if form.machine.channel != machine.channel:

@@ -4,9 +4,6 @@ A solution is rounded to ever coarser nets. On the coarsest the vote must fall s
 cannot make that up. The constants here are the proof's choices, and its inequality is checked in ball arithmetic.
 """
 
-from fractions import Fraction
-from typing import NamedTuple
-
 from capacitas import references
 from capacitas.errors import ConvergenceError
 from capacitas.model.machines import Machine
@@ -28,29 +25,22 @@ _OWN_PROOF = (
 )
 
 
-class Terms(NamedTuple):
-    """The least mean `shortfall` of the vote on the coarsest net, and the most that each later step takes from it."""
+def terms(load: int) -> tuple[Ball, ...]:
+    """The least mean shortfall of the vote on the coarsest net, and the most that each later step takes from it.
 
-    shortfall: Ball
-    second_net: Ball
-    third_net: Ball
-    finer_nets: Ball
-    last_rounding: Ball
-
-
-def terms(load: int) -> Terms:
-    """At `LEAST_HIDDEN` units. Each is only more favourable with more."""
+    They are at `LEAST_HIDDEN` units. Each is only more favourable with more.
+    """
     root = Ball(LEAST_HIDDEN).sqrt()
     rates = [-Ball(it).sin().log() / load for it in _ANGLES]
     p1, p2, p3 = (Ball(it) / Ball.pi() for it in _ANGLES)
     tilt1, tilt2, tilt3 = _TILTS
     p = p1 * (2 * tilt2 / root).sinh() / (2 * tilt2 / root)
     transform = _huber_transform(tilt1, slope=1 - 2 * p, width=2 * p * tilt2) + 1 / root
+    shortfall = (-transform.log() - rates[0]) / tilt1
     third = ((1 + (LEAST_HIDDEN * p2 * ((2 * tilt3 / root).cosh() - 1)).exp()) / 2).log()
     finer = 10 * Ball(load * LEAST_HIDDEN).log() / (load * root) + 2 * p3.sqrt() * (2 * rates[2] + 3)
-    return Terms(
-        (-transform.log() - rates[0]) / tilt1, rates[1] / tilt2, (rates[2] + third) / tilt3, finer, 8 / (load * root)
-    )
+    last_rounding = 8 / (load * root)
+    return shortfall, rates[1] / tilt2, (rates[2] + third) / tilt3, finer, last_rounding
 
 
 def _huber_transform(tilt: int, slope: Ball, width: Ball) -> Ball:
@@ -71,7 +61,7 @@ def is_certified(load: int) -> bool:
 def _solve(machine: Machine, digits: int | None = None) -> Solution:
     if not is_certified(LOAD):
         raise ConvergenceError(f"the chaining bound could not be certified at load {LOAD}")
-    return Solution.decimal(Fraction(LOAD), digits)
+    return Solution.ratio(LOAD, digits)
 
 
 METHOD = Method(

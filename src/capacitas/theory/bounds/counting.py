@@ -75,7 +75,7 @@ def _of_binary_weights(rare: Fraction, digits: int | None) -> Solution:
     if 2 * rare == 1:
         return Solution.ratio(1, digits)
     if digits is None:
-        load = math.log(2) / _entropy(float(rare))
+        load = math.log(2) / entropy(float(rare))
         return Solution(Estimate(load, ROUNDING * load))
     return Solution.within(balls.enclose(lambda: balls.Ball(2).log() / _enclosed_entropy(_ball(rare)), digits))
 
@@ -85,11 +85,11 @@ def _of_real_weights(K: int, rare: Fraction, digits: int | None) -> Solution:
     if K == 1:
         # With fair labels H₂ touches 1 at ½ without crossing it, so no root finder applies.
         return Solution.ratio(1 / rare, digits)
-    nats = _entropy(float(rare))
+    nats = entropy(float(rare))
     bits = nats / math.log(2)
 
     def surplus(load: float) -> float:
-        return K * _entropy(1 / (load * K)) - nats
+        return K * entropy(1 / (load * K)) - nats
 
     def enclosed_surplus(load: balls.Ball) -> balls.Ball:
         return K * _enclosed_entropy(1 / (load * K)) - _enclosed_entropy(_ball(rare))
@@ -101,7 +101,8 @@ def _of_real_weights(K: int, rare: Fraction, digits: int | None) -> Solution:
     return Solution.within(balls.enclose(lambda: balls.enclose_root(enclosed_surplus, load), digits))
 
 
-def _entropy(x: float) -> float:
+def entropy(x: float) -> float:
+    """H₂(x), in nats."""
     return -(x * math.log(x) + (1 - x) * math.log1p(-x))
 
 

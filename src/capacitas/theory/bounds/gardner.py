@@ -16,7 +16,7 @@ from capacitas.model.patterns import Coding
 from capacitas.numerics.estimate import ROUNDING, Estimate
 from capacitas.numerics.roots import find_root
 from capacitas.references import Reference
-from capacitas.theory.bounds import rdt
+from capacitas.theory.bounds import counting, rdt
 from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Solver, Standing
 from capacitas.theory.scope import Predicate, only
 from capacitas.theory.weights import ENTROPIES
@@ -105,8 +105,7 @@ def _is_as_if_fair(coding: Coding, machine: Machine) -> bool:
 
 
 def _bits(coding: Coding) -> float:
-    f = coding.labels
-    return -(f * math.log(f) + (1 - f) * math.log1p(-f)) / math.log(2)
+    return counting.entropy(coding.labels) / math.log(2)
 
 
 def _as_if_fair(coding: Coding, machine: Machine, digits: int | None = None) -> Solution:

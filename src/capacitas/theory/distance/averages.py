@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import logsumexp
@@ -25,7 +25,6 @@ class Law(Protocol):
         """−2 ln E e^{−wz/2}."""
 
 
-@runtime_checkable
 class EnclosedLaw(Law, Protocol):
     """A law whose averages can also be had in balls, inside `balls.precision`."""
 

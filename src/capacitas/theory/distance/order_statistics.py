@@ -13,10 +13,12 @@ from scipy.special import betaincc, erf, erfc, gammainc
 from capacitas.numerics import balls
 from capacitas.numerics.balls import Ball, ComplexBall, integrate_half_line
 from capacitas.numerics.estimate import Estimate
-from capacitas.numerics.quadrature import integrate_from_zero, integrate_over_decades
+from capacitas.numerics.quadrature import integrate_over_decades, panel_rule
 from capacitas.numerics.types import Floats
 
 _ROOT_TWO = math.sqrt(2)
+# A rule on (0, 1). Stretched over a Gaussian out to 10 σ, it is exact in float64.
+(_NODES,), (_WEIGHTS,) = panel_rule(np.array([0.0, 1.0]), 32)
 
 
 class OrderStatisticLaw(ABC):
@@ -102,9 +104,9 @@ class OrderStatisticLaw(ABC):
         loss = e - _damped_erf(t, w)
         # Where the damping is slight that difference cancels, so it is integrated directly.
         slight = w * t**2 < 1
-        loss[slight] = integrate_from_zero(
-            lambda u: -math.sqrt(2 / math.pi) * np.exp(-(u**2) / 2) * np.expm1(-w * u**2 / 2), t[slight]
-        )
+        u = np.outer(t[slight], _NODES)
+        lost = -math.sqrt(2 / math.pi) * np.exp(-(u**2) / 2) * np.expm1(-w * u**2 / 2)
+        loss[slight] = t[slight] * (lost * _WEIGHTS).sum(axis=1)
         return -w * t**2 / 2 + self.a * np.log1p(-loss / (1 + e))
 
 
