@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import capacitas as cp
-from capacitas.model.machines.relatives import normal_form
+from capacitas.model.relatives import normal_form
 from capacitas.report.table import Table
 from capacitas.theory.registry import METHODS
 

@@ -140,6 +140,23 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._field_scales = [_spread(dense @ fit.weights.T + fit.biases) for fit in self.fits_]
         return self
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Give the share of the samples whose class is predicted rightly.
+
+        Parameters
+        ----------
+        X : array_like or sparse matrix of shape (samples, features)
+            The samples to classify.
+        y, sample_weight : array_like of shape (samples,)
+            Their true classes, and optionally their weights.
+
+        Returns
+        -------
+        float
+            The accuracy.
+        """
+        return float(super().score(X, _plain("y", y), _plain("sample_weight", sample_weight)))
+
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         """Score each sample by the median of the hidden fields, which has the sign of the vote.
 

@@ -55,6 +55,8 @@ def test_the_positive_label_may_be_a_tensor_among_tensors():
     fit = cp.train(cp.Perceptron(), X, labels, positive=labels[1])
     assert fit.network.is_stored(X, LABELS).all()
     classifier = CommitteeClassifier(hidden=1).fit(FORMS["list"](X), labels)
+    assert classifier.score(X, FORMS["gradient"](CLASSES % 2.0)) == 1
+    assert cp.BooleanMachine(2, FORMS["gradient"](np.array([0.0, 1, 1, 0]))).rule == "0110"
     assert classifier.predict(FORMS["gradient"](X)).tolist() == (CLASSES % 2).tolist()
 
 

@@ -218,6 +218,6 @@ def test_only_gaussian_patterns_with_fair_labels_get_it():
     assert shown == dict.fromkeys(ENSEMBLES, "counting") | {"gaussian": "pivotal"}
     assert len(shown) > 1
     assert proved_ceiling(full(3), "my_module.draw", FAIR) is None
-    assert cp.capacity(full(3), label_coding_level=0.3).method == "counting"
+    assert cp.capacity(full(3), label_coding_level=0.3).per_weight == cp.capacity(full(3)).per_weight
     assert cp.capacity(full(3), coding_level=0.3, label_coding_level=0.5).method == "counting"
     assert cp.probability(full(3), inputs=1000, patterns=15_000).value == 1

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import capacitas as cp
-from capacitas.model.machines.relatives import contained, containing, normal_form
 from capacitas.model.patterns import Coding
+from capacitas.model.relatives import contained, containing, normal_form
 from capacitas.theory import driver, prediction
 from capacitas.theory.channels import channel_of
 from capacitas.theory.floors import descent
@@ -204,3 +204,20 @@ def test_a_short_table_has_no_formula_that_is_not_the_capacity():
     assert printed_value(survey["1rsb"]) in str(survey)
     assert printed_value(survey["dominant-cells"]) not in str(survey)
     assert printed_value(survey["dominant-cells"]) in survey.explain()
+
+
+def test_only_an_odd_rule_without_biases_ignores_the_level_of_its_labels():
+    def ratio(machine):
+        sparse = cp.capacity(machine, "counting", label_coding_level=0.1)
+        assert sparse.label_coding_level == 0.1
+        return sparse.per_weight / cp.capacity(machine, "counting").per_weight
+
+    odd = [cp.Committee(3), cp.Parity(3), cp.Perceptron(weights="binary"), cp.BooleanMachine(3, "11101000")]
+    assert list(map(ratio, odd)) == [1] * 4
+    assert min(map(ratio, [cp.Committee(3, bias=True), cp.Parity(2), cp.Committee(3, threshold=1)])) > 1.5
+
+
+def test_a_disguised_rule_has_the_curve_of_its_normal_form():
+    xor = cp.BooleanMachine(2, "0110")
+    found = cp.curve(xor, [0.5])
+    assert (found.machine, found.points) == (xor, cp.curve(cp.Parity(2), [0.5]).points)

@@ -8,7 +8,6 @@ from capacitas.checks import checked_seed, yes_or_no
 from capacitas.files import PathLike
 from capacitas.model.machines import Machine, require_machine
 from capacitas.progress import showing, working
-from capacitas.theory import scope
 from capacitas.theory.floors import descent
 from capacitas.theory.method import Standing
 from capacitas.theory.prediction import best_prediction
@@ -68,7 +67,7 @@ def bracket(
     with showing(None):
         # Training comes first, so that a bad store is refused at once.
         reached = training.reached(machine, plan, seed=seed, store=store, workers=workers)
-        highest = _ceiling(machine)
+        highest = ceiling(machine) or "none is proved for this machine"
         if isinstance(highest, Capacity) and highest.standing == Standing.EXACT:
             lowest: Capacity | str = highest
             predicted = lowest
@@ -79,10 +78,6 @@ def bracket(
     sides: dict[str, Any] = dict(zip(SIDES, (lowest, reached, predicted, highest), strict=True))
     missing = {side: found for side, found in sides.items() if isinstance(found, str)}
     return Bracket(machine, missing=missing, **sides | dict.fromkeys(missing))
-
-
-def _ceiling(machine: Machine) -> Capacity | str:
-    return ceiling(machine) or scope.no_limit(machine) or "none is proved for this machine"
 
 
 def _prediction(machine: Machine, thorough: bool, floor: Capacity | str, reached: Threshold | str) -> Capacity | str:

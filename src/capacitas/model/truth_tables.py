@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from capacitas.checks import shown, whole_number
 from capacitas.errors import BadInputError
+from capacitas.model.arrays import is_sparse, unwrapped
 from capacitas.model.rules import MAX_TABLE_HIDDEN, Claims, Product, SignRule, at_least, sign_patterns
 from capacitas.numerics.types import Floats
 
@@ -88,7 +89,8 @@ def _as_bits(outputs: ArrayLike) -> str:
 
 
 def _entries(table: Any) -> NDArray[Any]:
-    entries = np.array(table, dtype=object).ravel()
+    table = unwrapped("rule", table)
+    entries = np.array(table.toarray() if is_sparse(table) else table, dtype=object).ravel()
     is_numeric = all(isinstance(it, Real | np.bool_) for it in entries)
     if not (is_numeric and len(entries) > 1 and (set(entries) <= {-1, 1} or set(entries) <= {0, 1})):
         raise BadInputError(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from capacitas.model.machines import Machine
-from capacitas.model.machines.relatives import normal_form
+from capacitas.model.relatives import normal_form
 from capacitas.report.formats import Report
 from capacitas.report.records import record_of, row_of
 from capacitas.report.selection import agreeing, drawn, shown

@@ -6,8 +6,8 @@ from capacitas.checks import whole_number
 from capacitas.errors import BadInputError, NotApplicableError
 from capacitas.interrupts import assembled
 from capacitas.model.machines import Machine, require_machine
-from capacitas.model.machines.relatives import normal_form
 from capacitas.model.patterns import Coding
+from capacitas.model.relatives import normal_form
 from capacitas.progress import showing, tracked
 from capacitas.theory.labelling import answer
 from capacitas.theory.method import Method, Solver, Standing

@@ -9,8 +9,8 @@ from fractions import Fraction
 import numpy as np
 
 from capacitas.model.machines import Machine
-from capacitas.model.machines.relatives import Relative, normal_form
 from capacitas.model.patterns import FAIR, Coding
+from capacitas.model.relatives import Relative, normal_coding, normal_form
 from capacitas.theory import literature
 from capacitas.theory.method import Caveat, Method, Solution, Standing
 from capacitas.theory.results import Capacity, Skipped
@@ -26,6 +26,9 @@ def answer(
     machine: Machine, method: Method, coding: Coding = FAIR, digits: int | None = None, *, if_quick: bool = False
 ) -> Capacity | Skipped:
     """The method's number for the machine's normal form, or why there is none."""
+    if normal_coding(machine, coding) != coding:
+        fair = answer(machine, method, FAIR, digits, if_quick=if_quick)
+        return replace(fair, label_coding_level=coding.labels) if isinstance(fair, Capacity) else fair
     form = normal_form(machine, coding)
     solver = method.solver_for(form.machine, coding, digits)
     if isinstance(solver, str):

@@ -9,8 +9,8 @@ from typing import Literal
 
 from capacitas.checks import one_of
 from capacitas.model.machines import Machine
-from capacitas.model.machines.relatives import normal_form
 from capacitas.model.patterns import FAIR, Coding
+from capacitas.model.relatives import normal_coding, normal_form
 from capacitas.theory.field.effective import has_one_field
 from capacitas.theory.method import Caveat
 from capacitas.theory.proved import attempted, ceiling, quick_floors
@@ -32,6 +32,9 @@ def best_prediction(machine: Machine, coding: Coding = FAIR, effort: Effort = "u
     found = _attempted(machine, "gardner", coding)
     if isinstance(found, Capacity):
         return found
+    if normal_coding(machine, coding) != coding:
+        fair = best_prediction(machine, FAIR, effort)
+        return replace(fair, label_coding_level=coding.labels) if isinstance(fair, Capacity) else fair
     if not coding.is_fair:
         return f"only gardner predicts at these coding levels, and {found.reason}"
     form = normal_form(machine).machine

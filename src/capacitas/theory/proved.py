@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from capacitas.errors import ConvergenceError
 from capacitas.model.machines import Machine
-from capacitas.model.machines.relatives import Relative, contained, containing, one_unit
 from capacitas.model.patterns import FAIR, Coding
+from capacitas.model.relatives import Relative, contained, containing, normal_coding, one_unit
 from capacitas.numerics.estimate import Estimate
 from capacitas.progress import showing
 from capacitas.theory.bounds import gardner
@@ -122,7 +122,7 @@ def is_above_ceiling(machine: Machine, load: Estimate) -> bool:
 
 def held_against_proofs(found: Capacity | Skipped, method: Method, coding: Coding) -> Capacity | Skipped:
     """The method's answer, with a warning if it is a prediction that the machine's quick bounds rule out."""
-    if isinstance(found, Skipped) or method.standing.is_proved or not coding.is_fair:
+    if isinstance(found, Skipped) or method.standing.is_proved or not normal_coding(found.machine, coding).is_fair:
         return found
     if (bound := ceiling(found.machine)) and bound.rules_out(Estimate(found.per_weight, found.error)):
         warning = f"{method.id} lies above {bound.as_ceiling()}, so it is not the capacity."

@@ -52,6 +52,8 @@ def no_limit(machine: Machine) -> str | None:
     """Why the methods have no number for a wide machine. It does not follow that the capacity is infinite."""
     if not machine.is_wide:
         return None
+    if machine.margin > 0 and machine.bias:
+        return "no limit is known with a margin and biases; give a number of units"
     if machine.margin > 0:
         return "with a margin above 0 the capacity falls to 0 as K grows; give a number of units"
     if machine.margin < 0:

@@ -181,7 +181,7 @@ def train_to_rounding(
     So patterns that only those digits could store count as impossible, which proves nothing about them as they are.
     """
     X, rng, budget = _patterns_for(machine, trainer, patterns), _generator(seed), _budget(max_steps, None)
-    fit = _run(Problem(machine, X, _read_only(labels), rng, budget, to_rounding=True), trainer, False, 0.0)
+    fit = _run(Problem(machine, X, _read_only(labels), rng, budget, _to_rounding=True), trainer, False, 0.0)
     return fit.outcome, fit.errors, fit.steps
 
 

@@ -132,7 +132,7 @@ class Problem:
     explain: bool = False
     give_up: bool = False
     # Only for `driver.train_to_rounding`.
-    to_rounding: bool = field(default=False, repr=False)
+    _to_rounding: bool = field(default=False, repr=False)
 
     @cached_property
     def blocks(self) -> list[slice]:

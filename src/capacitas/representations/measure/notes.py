@@ -8,7 +8,7 @@ import numpy as np
 from capacitas.representations.groups import TRANSPOSED
 from capacitas.representations.measure.draws import Kind
 from capacitas.representations.measure.items import Items
-from capacitas.representations.measure.search import Transition
+from capacitas.representations.measure.search import Searched
 from capacitas.representations.measure.sizes import SUBSAMPLING
 from capacitas.text import as_limit
 from capacitas.trials.sweep.results import Reach
@@ -22,7 +22,7 @@ NULL_NOTES = {
 }
 
 
-def method_notes(found: Transition, counted: str) -> Iterator[str]:
+def method_notes(found: Searched, counted: str) -> Iterator[str]:
     """How the load was reached, and what limits the figure."""
     sizes, load, limit = found.sizes, found.crossing.load, as_limit(found.per_weight)
     if sizes.method_at(load.value) == SUBSAMPLING:

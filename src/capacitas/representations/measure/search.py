@@ -35,7 +35,7 @@ _FEW_UNDECIDED = 0.05
 _SMALLEST_ROUND = 3e8
 
 
-class Transition(NamedTuple):
+class Searched(NamedTuple):
     """What a search found."""
 
     sizes: Sizes
@@ -56,7 +56,7 @@ class Search:
     trials: int | None
     method: str | None = None
 
-    def transition(self, kind: Kind) -> Transition:
+    def transition(self, kind: Kind) -> Searched:
         """Find the transition for the data, or for one of their nulls."""
         items, units = self.draws.items, len(self.draws.items.blocks)
         useful = items.inputs if kind == Kind.GAUSSIAN_POINTS else units * max(block.width for block in items.blocks)
@@ -71,7 +71,7 @@ class Search:
             standing = Reach.LOWER_ESTIMATE
         points = (self._point(sizes, size, tally) for size, tally in tallies.items())
         per_weight = Quantity(*(value / self.settings.machine.weights_per_input for value in load))
-        return Transition(sizes, found, per_weight, standing, tuple(sorted(points, key=lambda point: point.load)))
+        return Searched(sizes, found, per_weight, standing, tuple(sorted(points, key=lambda point: point.load)))
 
     def _tallies(self, kind: Kind, sizes: Sizes) -> dict[Size, Tally]:
         settings = replace(self.settings, ensemble=str(self.draws.ensemble(kind)))

@@ -1,6 +1,7 @@
 """`curve`: the order parameters, the volume and the entropies against the load."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -11,6 +12,7 @@ from capacitas.errors import NotApplicableError
 from capacitas.interrupts import assembled
 from capacitas.model.machines import Machine, require_machine
 from capacitas.model.needs import Needs
+from capacitas.model.relatives import normal_form
 from capacitas.model.rules import Majority
 from capacitas.progress import showing, tracked
 from capacitas.theory.channels import channel_of
@@ -94,6 +96,8 @@ def curve(
     checked = zero_or_positive("load", loads, least=MIN_LOAD, most=MAX_LOAD, count=MAX_LOADS)
     if equations is not None:
         one_of("equations", equations, _EQUATIONS)
+    if (form := normal_form(machine)).factor == 1 and form.machine.channel != machine.channel:
+        return replace(curve(form.machine, checked, equations=equations), machine=machine)
     # A committee of infinitely many sign units has their branches too, though they never end.
     has_signs = not (Needs().unmet(machine) and Needs(rules=(Majority,), wide=True).unmet(machine))
     conditions = replicated.CONDITIONS if has_signs else _ONE_FIELD

@@ -1,7 +1,7 @@
 """`spectrum`: how many cells a tree has of each size (Xiong, Kwon and Oh, eqs. 4 and 5)."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from capacitas.checks import positive_number, zero_or_positive
 from capacitas.errors import BadInputError, NotApplicableError
 from capacitas.model.machines import Machine, require_machine
 from capacitas.model.needs import Needs
+from capacitas.model.relatives import normal_form
 from capacitas.numerics.estimate import Estimate
 from capacitas.numerics.replicates import combine
 from capacitas.progress import showing, tracked
@@ -143,6 +144,8 @@ def spectrum(machine: Machine, load: float, *, r: float | Iterable[float] | None
     if (load := positive_number("load", load, most=MAX_LOAD)) < MIN_LOAD:
         raise BadInputError(f"load must be at least {MIN_LOAD:g}, not {load:g}")
     powers = zero_or_positive("r", _USUAL_POWERS if r is None else r, least=MIN_POWER, most=MAX_POWER, count=MAX_POWERS)
+    if (form := normal_form(machine)).factor == 1 and form.machine.channel != machine.channel:
+        return replace(spectrum(form.machine, load, r=powers), machine=machine)
     if reason := unmet(machine, Needs().unmet, *tree_average.CONDITIONS):
         raise NotApplicableError(f"there is no spectrum for the {machine.described}: {reason}")
     with showing(None), np.errstate(under="ignore"):

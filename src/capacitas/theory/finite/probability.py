@@ -10,8 +10,8 @@ from capacitas import references
 from capacitas.checks import one_of, whole_number
 from capacitas.errors import NotApplicableError
 from capacitas.model.machines import Machine, require_machine
-from capacitas.model.machines.relatives import Relative, containing, normal_form
 from capacitas.model.needs import Needs
+from capacitas.model.relatives import Relative, containing, normal_form
 from capacitas.model.rules import SignRule
 from capacitas.numerics.estimate import Estimate
 from capacitas.references import Reference

@@ -24,7 +24,7 @@ def culprits(problem: Problem, views: list[UnitInputs], table: Literals) -> list
     m, found = len(problem.labels), set[int]()
     for place, view in enumerate(views):
         left = _unproved(view.centred, table[(table[:, 0] == place) | (len(views) == 1), 1:])
-        if problem.to_rounding and len(left) and proofs.looks_rounded(view):
+        if problem._to_rounding and len(left) and proofs.looks_rounded(view):
             left = left[~_nearly_hold(view.centred.balanced_rows(slice(None))[0], left)]
         counts = np.bincount(np.abs(left).ravel())[1:]
         for own in left:

@@ -75,7 +75,7 @@ def _unit_by_unit(problem: Problem) -> Findings:
 def _one_unit(problem: Problem, view: UnitInputs) -> Answer:
     from capacitas.training.exact import cascade
 
-    rigour = Rigour.ENTRYWISE if problem.to_rounding else Rigour.PATIENT if problem.certify else Rigour.PROVED
+    rigour = Rigour.ENTRYWISE if problem._to_rounding else Rigour.PATIENT if problem.certify else Rigour.PROVED
     margin, is_positive = problem.machine.margin, problem.machine.weights == "positive"
     return cascade.decide(Question(view, problem.labels, problem.budget, rigour, margin, is_positive, problem.explain))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from capacitas.model.machines import BooleanMachine, Committee, DeepCommittee, Machine, Parity, Perceptron, Wiring
 from capacitas.model.patterns import FAIR, Coding
-from capacitas.model.rules import AtLeast, Majority, SignRule
+from capacitas.model.rules import AtLeast, Majority, Product, SignRule, Vote
 from capacitas.model.truth_tables import Arranged, TruthTable, least_form
 
 
@@ -81,6 +81,20 @@ def _named(hidden: int, **options: Any) -> Iterator[Machine]:
 
 def _majority(hidden: int, wiring: Wiring, **options: Any) -> Machine:
     return Perceptron(**options) if hidden == 1 else Committee(hidden, wiring=wiring, **options)
+
+
+def normal_coding(machine: Machine, coding: Coding) -> Coding:
+    """On centred patterns an odd rule without biases takes each label into its pattern, so their level plays no part."""
+    if coding.is_fair or coding.patterns != 0.5 or machine.bias or not machine.has_sign_units:
+        return coding
+    rule = machine.channel.sign_rule
+    if isinstance(rule, Vote):
+        is_odd = rule.is_odd
+    else:
+        is_odd = (
+            rule.hidden % 2 == 1 if isinstance(rule, Product) else np.array_equal(rule.outputs, -rule.outputs[::-1])
+        )
+    return FAIR if is_odd else coding
 
 
 def containing(machine: Machine, coding: Coding = FAIR) -> Iterator[Relative]:
