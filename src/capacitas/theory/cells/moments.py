@@ -60,13 +60,13 @@ class MomentEquations:
         of_q = 1 - drive * (v / w) ** 2 / q if q > 0 else 0
         return Moment(psi, entropy, q, 1 - r / w), np.array([of_q, of_split])
 
-    def residuals(self, point: Floats) -> Floats:
-        """Those of `evaluate`."""
-        return self.evaluate(*point)[1]
-
-    def residuals_at_zero(self, split: Floats) -> Floats:
-        """The one that is left at q = 0."""
-        return self.evaluate(-math.inf, split[0])[1][1:]
+    def solved(self, start: Floats, jacobian: Floats | None) -> tuple[Floats, Floats | None]:
+        """The unknowns near `start`, and a Jacobian for the next solve. At q = 0 only the split is left to find."""
+        slack = 1e3 if is_sampled(self.machine) else 10
+        if start[0] > -math.inf:
+            return solve(lambda it: self.evaluate(*it)[1], start, jacobian=jacobian, slack=slack)
+        split = solve(lambda it: self.evaluate(-math.inf, *it)[1][1:], start[1:], slack=slack).point
+        return np.append(-math.inf, split), None
 
     def split_at(self, logit_q: float, tolerance: float) -> float:
         """The split that solves its equation at this q. If q is too high for any, the limit q* = q."""
@@ -111,13 +111,9 @@ class MomentEquations:
 def moments(machine: Machine, load: float, r: float) -> list[Moment]:
     """The solution at each of `resolutions`, for a machine with many cells. At r = 0, load × K must exceed 2."""
     point, jacobian, found = MomentEquations(machine, load, r, _ROUGH).search(), None, []
-    slack = 1e3 if is_sampled(machine) else 10
     for resolution in resolutions(is_sampled=is_sampled(machine)):
         equations = MomentEquations(machine, load, r, resolution)
-        if point[0] == -math.inf:
-            point[1:] = solve(equations.residuals_at_zero, point[1:], slack=slack).point
-        else:
-            point, jacobian = solve(equations.residuals, point, jacobian=jacobian, slack=slack)
+        point, jacobian = equations.solved(point, jacobian)
         found.append(equations.evaluate(*point)[0])
     return found
 

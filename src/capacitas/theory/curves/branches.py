@@ -24,7 +24,7 @@ from capacitas.theory.method import Solver
 from capacitas.theory.mode import Mode
 from capacitas.theory.proved import ceiling, is_above_ceiling
 from capacitas.theory.replica import replicated, rs, sources
-from capacitas.theory.replica.saddle import Cells, Saddle
+from capacitas.theory.replica.saddle import Cells, Equations, Saddle
 
 # Nearer the end of the branch than this, the rough rule that looks for N_R's saddle point may have none.
 NEAR_THE_END = 0.9
@@ -202,51 +202,43 @@ class SignBranches(Branches):
 
     def _averaged(self, phase: Phase, prevails: bool, saddles: list[Saddle]) -> CurvePoint:
         """The point of one saddle at each resolution."""
-        machine, load, samples = self.machine, saddles[0].load, []
-        for phases, saddle in tracked(list(zip(self._solved.members, saddles, strict=True)), "cells"):
-            if self._has_cells:
-                cells = phases.equations.cells(saddle) if load else Cells(1.0, 0.0)
-                samples.append(_order_parameters(machine.hidden, saddle, cells))
-            else:
-                volume = {"log_volume": saddle.log_volume} if machine.is_tree else {}
-                samples.append({"q": saddle.a.overlap, "a_gap": saddle.a.gap, **volume})
-        numbers = {name: combine([sample[name] for sample in samples]) for name in samples[0]}
-        numbers |= self._eigenvalues(saddles)
+        machine, load, floors = self.machine, saddles[0].load, dict.fromkeys(EIGENVALUES, _EIGENVALUE_ERROR)
+        members = tracked(list(zip(self._solved.members, saddles, strict=True)), "cells")
+        samples = [self._numbers(phases.equations, saddle) for phases, saddle in members]
+        numbers = {
+            name: combine([it[name] for it in samples], floor=floors.get(name, SOLVER_ERROR))
+            for name in samples[0]
+            if all(name in it for it in samples)
+        }
         is_summed_tree = machine.is_tree and not self._solved.is_reduced
         if is_summed_tree and prevails and load <= NEAR_THE_END * self.events["rs-capacity"].value:
             numbers["numerous_entropy"] = numerous_entropy(machine, load)
         return self._point(load, phase, prevails, numbers)
 
-    def _eigenvalues(self, saddles: list[Saddle]) -> dict[str, Estimate]:
-        """Those of a full machine's stability. Along the sum of infinitely many units it is 0, and is left out."""
-        members = self._solved.members
-        found = [each for it, at in zip(members, saddles, strict=True) if (each := it.equations.replicon(at))]
-        if len(found) < len(members):
-            return {}
-        names = EIGENVALUES if self._has_cells else EIGENVALUES[:1]
+    def _numbers(self, equations: Equations, saddle: Saddle) -> dict[str, float]:
+        """From the modes back to the order parameters of eq. 8, with the eigenvalues of stability if there are any."""
+        K, (load, a, b, log_volume) = self.machine.hidden, saddle
+        eigenvalues: tuple[float, ...] = equations.replicon(saddle) or ()
+        if not self._has_cells:
+            # Along the sum of infinitely many units the eigenvalue is 0, and is left out.
+            rest = {"log_volume": log_volume} if self.machine.is_tree else {EIGENVALUES[0]: eigenvalues[0]}
+            return {"q": a.overlap, "a_gap": a.gap, **rest}
+        cells = equations.cells(saddle) if load else Cells(1.0, 0.0)
+        c, d = (sum(b) - sum(a)) / K, (b.overlap - a.overlap) / K
         return {
-            name: combine(values, floor=_EIGENVALUE_ERROR)
-            for name, values in zip(names, zip(*found, strict=True), strict=False)
+            "q": a.overlap + d,
+            "c": c,
+            "d": d,
+            "q_star": 1 - cells.gap,
+            "d_star": c,
+            "log_volume": log_volume,
+            "dominant_entropy": cells.entropy,
+            "a_gap": a.gap,
+            "b_gap": b.gap,
+            "b_overlap": b.overlap,
+            "cell_gap": cells.gap,
+            **dict(zip(EIGENVALUES, eigenvalues, strict=False)),
         }
-
-
-def _order_parameters(K: int, saddle: Saddle, cells: Cells) -> dict[str, float]:
-    """From the eigenvalues back to the order parameters of eq. 8."""
-    a, b = saddle.a, saddle.b
-    c = (sum(b) - sum(a)) / K
-    return {
-        "q": a.overlap + (b.overlap - a.overlap) / K,
-        "c": c,
-        "d": (b.overlap - a.overlap) / K,
-        "q_star": 1 - cells.gap,
-        "d_star": c,
-        "log_volume": saddle.log_volume,
-        "dominant_entropy": cells.entropy,
-        "a_gap": a.gap,
-        "b_gap": b.gap,
-        "b_overlap": b.overlap,
-        "cell_gap": cells.gap,
-    }
 
 
 def phase_events(solved: replicated.Replicated) -> dict[str, Estimate]:

@@ -1,6 +1,5 @@
 """Machines with one effective field: the perceptron at any margin, and wide trees with any continuous activation.
 
 `shape` and `kernel` say what an activation makes of correlated fields, and `effective` what field a machine has.
-`law` has that field's distance z, `replica_symmetric` its replica-symmetric theory, and `parisi` and `rsb` the steps
-that break the symmetry.
+`law` has that field's distance z, and `replica_symmetric` its replica-symmetric theory.
 """

@@ -12,12 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import helmert
 
-from capacitas.model.machines import Machine
 from capacitas.numerics.saddle import Path
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel
 from capacitas.theory.mode import Mode
-from capacitas.theory.replica.full_average import MAX_PRODUCT_HIDDEN, mode_rule, sum_rule, typical_ratio
+from capacitas.theory.replica.full_average import mode_rule, sum_rule, typical_ratio
 from capacitas.theory.replica.full_cells import wall_pressures
 from capacitas.theory.replica.orthants import log_chance_of_counts
 from capacitas.theory.replica.saddle import CellMeans, Cells, Equations, Replicon, Saddle
@@ -56,15 +55,10 @@ class FullEquations(Equations):
         self._averages = lru_cache(maxsize=256)(self._averages_at)
         self._squared_hessian = lru_cache(maxsize=4)(self._squared_hessian_at)
         self._cells = lru_cache(maxsize=16)(super().cells)
-        self._symmetric = lru_cache(maxsize=16)(self._symmetric_at)
 
     def _owner(self, a_overlap: float) -> "FullEquations":
         """The symmetric phase is not sampled, so one set of equations solves it for all its scramblings."""
         return self.original if self.original and not a_overlap else self
-
-    @staticmethod
-    def is_sampled(machine: Machine) -> bool:
-        return machine.hidden > MAX_PRODUCT_HIDDEN
 
     def _rules(self, a_signal: float, ratio: float, b_signal: float) -> tuple[Floats, Floats, float]:
         """The mean fields in units of the a noise, their weights, and the factor on the nodes of the common shift."""
@@ -135,11 +129,9 @@ class FullEquations(Equations):
     def symmetric(self, load: float) -> Saddle:
         if channel_of(self.machine).has_sign_symmetry:
             return super().symmetric(load)
-        return self._owner(0)._symmetric(load)
-
-    def _symmetric_at(self, load: float) -> Saddle:
-        ratio, b_signal = map(float, np.exp(self._symmetric_path.at(math.log(load))[1:]))
-        return self._saddle(0, load, ratio, b_signal)
+        owner = self._owner(0)
+        ratio, b_signal = map(float, np.exp(owner._symmetric_path.at(math.log(load))[1:]))
+        return owner._saddle(0, load, ratio, b_signal)
 
     def replicon(self, saddle: Saddle) -> Replicon | None:
         """Of A → α E[M A M], where M is the Hessian of ln P in units of the noise. See docs/replica-full.md."""

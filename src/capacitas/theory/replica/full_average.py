@@ -14,8 +14,8 @@ from capacitas.numerics.replicates import SCRAMBLINGS, Resolution
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel, counts
 from capacitas.theory.replica.orthants import easiest_signs, project
+from capacitas.theory.replica.tree_average import is_sampled
 
-MAX_PRODUCT_HIDDEN = 3
 _RADII, _ANGLES, _SUMS = 18, 10, 16
 _REACH = 6.8
 _SAMPLES, _POOL = 512, 128
@@ -122,7 +122,7 @@ def _log_odds(x: Floats) -> Floats:
 
 def mode_rule(machine: Machine, resolution: Resolution) -> ModeRule:
     """A product rule for up to three units, and a sample above."""
-    if machine.hidden <= MAX_PRODUCT_HIDDEN:
+    if not is_sampled(machine):
         return product_mode_rule(machine.hidden, resolution.nodes)
     return sampled_mode_rule(machine, _SAMPLES * resolution.samples, resolution.seed)
 

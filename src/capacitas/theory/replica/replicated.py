@@ -13,7 +13,7 @@ from capacitas.theory.replica.phases import Phases
 from capacitas.theory.replica.reduced import WideFullEquations, WideParityEquations, WideTreeEquations
 from capacitas.theory.replica.saddle import Equations
 from capacitas.theory.replica.tree import TreeEquations
-from capacitas.theory.replica.tree_average import MAX_SUMMED_HIDDEN
+from capacitas.theory.replica.tree_average import MAX_SUMMED_HIDDEN, is_sampled
 from capacitas.theory.scope import NO_BIAS, only
 
 APPROXIMATION_NOTE = Caveat(
@@ -47,7 +47,7 @@ class Replicated:
             kind = WideTreeEquations if machine.is_tree else WideFullEquations
         elif self.is_reduced:
             kind = WideParityEquations
-        coarse, first, *others = resolutions(is_sampled=kind.is_sampled(machine), effort=effort)
+        coarse, first, *others = resolutions(is_sampled=is_sampled(machine) and not self.is_reduced, effort=effort)
         self.coarse, fine = Phases(kind(machine, coarse)), kind(machine, first)
         scramblings = [fine, *(kind(machine, it, fine) for it in others)]
         self.members = [self.coarse, *(Phases(it, guide=self.coarse) for it in scramblings)]

@@ -17,13 +17,8 @@ from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel, laws
 from capacitas.theory.method import CONTINUOUS, Caveat, Method, Solution, Solver, Standing
 from capacitas.theory.replica import replicated, sources
-from capacitas.theory.replica.full_average import (
-    MAX_PRODUCT_HIDDEN,
-    ModeRule,
-    product_mode_rule,
-    squared_distance,
-    typical_ratio,
-)
+from capacitas.theory.replica.full_average import ModeRule, product_mode_rule, squared_distance, typical_ratio
+from capacitas.theory.replica.tree_average import is_sampled
 from capacitas.theory.scope import CLASSIC_IF_FULL, NO_BIAS, only
 from capacitas.theory.weights import load_from
 
@@ -89,7 +84,7 @@ def of_full_machine(machine: Machine, effort: int = 1) -> Solution:
     K = machine.hidden
 
     def build(resolution: Resolution) -> Callable[[Floats], float]:
-        rule = _rule(K, resolution)
+        rule = _rule(machine, resolution)
 
         def log_load(point: Floats) -> float:
             norm, ratio = map(float, np.exp(point))
@@ -109,8 +104,9 @@ def of_full_machine(machine: Machine, effort: int = 1) -> Solution:
     return Solution(Estimate(load, load * log_load.error), parameters={"c": (norm - 1) / (K - 1 + norm)})
 
 
-def _rule(hidden: int, resolution: Resolution) -> ModeRule:
-    if hidden <= MAX_PRODUCT_HIDDEN:
+def _rule(machine: Machine, resolution: Resolution) -> ModeRule:
+    hidden = machine.hidden
+    if not is_sampled(machine):
         # Kinks cross this rule, so its error swings with its size. Several sizes stand in for scramblings.
         stretch = 1 + resolution.seed % SCRAMBLINGS / 32
         return product_mode_rule(hidden, (6 if hidden == 2 else 2) * stretch * resolution.nodes)

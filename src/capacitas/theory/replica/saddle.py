@@ -74,11 +74,6 @@ class Equations(ABC):
     # A factor on the solvers' tolerances, for equations that are dear and less accurate anyway.
     slack = 1.0
 
-    @staticmethod
-    def is_sampled(machine: Machine) -> bool:
-        """Whether the averages for this machine use random points."""
-        return False
-
     def symmetric(self, load: float) -> Saddle:
         """The solution with q = d. Unless a machine has another, no overlap survives and each pattern costs a bit."""
         return Saddle(load, Mode(0, 1), Mode(0, 1), -load * self.machine.weights_per_input * math.log(2))

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import expit
 
-from capacitas.numerics.gaussian import SymmetricRule, inverse_mills
+from capacitas.numerics.gaussian import inverse_mills
 from capacitas.numerics.types import Floats
 from capacitas.theory.channels import channel_of, count_channel, counts
 from capacitas.theory.mode import Mode
@@ -24,17 +24,11 @@ _BLUR_FACTOR = 1.5
 class TreeEquations(Equations):
     """Mean fields are √(q/(1 − q)) times a standard normal, in units of their noise."""
 
-    is_sampled = staticmethod(is_sampled)
-
     def __post_init__(self) -> None:
         self.has_symmetric_phase = channel_of(self.machine).has_sign_symmetry
         self.slack = 1e3 if is_sampled(self.machine) else 1
+        self.rule = field_rule(self.machine, self.resolution)
         self._average = lru_cache(maxsize=256)(self._average_at)
-
-    @cached_property
-    def rule(self) -> SymmetricRule:
-        """The rule for the fields."""
-        return field_rule(self.machine, self.resolution)
 
     def _average_at(self, signal: float) -> tuple[Average, float]:
         """The average at q/(1 − q) = `signal`, and its slope in ln `signal`."""

@@ -23,7 +23,7 @@ _RAREST = 0.01
 
 
 def is_sampled(machine: Machine) -> bool:
-    """Whether a tree's average is sampled."""
+    """Whether the average over the mean fields is sampled, as it is above three units with either wiring."""
     return machine.hidden not in _PRODUCT_NODES
 
 
