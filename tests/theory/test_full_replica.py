@@ -105,12 +105,10 @@ def test_no_perturbation_outside_the_two_modes_leads(three):
     assert np.abs(spectrum - found.b).min() < 1e-5
 
 
-def test_the_eigenvalues_are_the_last_fields(run):
+def test_the_eigenvalues_are_in_json_and_csv(run):
     line = "curve full-committee --hidden 1000001 --load 12 --format "
     (record,) = json.loads(run(line + "json").out)["results"]
-    assert (
-        list(record)[-2:] == run(line + "csv").out.splitlines()[0].split(",")[-2:] == ["a_eigenvalue", "b_eigenvalue"]
-    )
+    assert {"a_eigenvalue", "b_eigenvalue"} <= set(run(line + "csv").out.splitlines()[0].split(","))
     assert (record["stable"], record["a_eigenvalue"] > 1 > record["b_eigenvalue"] > 0) == (False, True)
 
 

@@ -7,7 +7,7 @@ the complex plane. The line is laid through the integrand's saddle, so tiny chan
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -181,9 +181,9 @@ class _RareTail:
     def __init__(self, x: Floats, y: Floats) -> None:
         scale, degree = 4 + math.sqrt(y[-1]), 16 + math.ceil(min(y[-1], 100))
 
-        def ratios(t: Floats) -> counts.Weights:
+        def ratios(t: Floats) -> Any:
             size = scale * (1 + t[:, None]) / (1 - t[:, None]) / math.sqrt(2)
-            return np.asarray(wofz(1j * size - y / math.sqrt(2)) / erfcx(size))
+            return wofz(1j * size - y / math.sqrt(2)) / erfcx(size)
 
         series = chebyshev.chebinterpolate(ratios, degree).T
         self._series = series.real.copy(), series.imag.copy()

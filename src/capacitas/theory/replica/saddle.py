@@ -112,7 +112,7 @@ class Equations(ABC):
 
         # The maximum is a local one, so start on the side of small cells: eq. 14, or less where the volume is ending.
         start = math.log(widest * (K * load * (1 + K * load) + a.overlap / a.gap**2 + b.overlap / b.gap**2))
-        return at(find_root_from(lambda split: at(split)[1], start, tolerance=1e-12 * self.slack))[0]
+        return at(find_root_from(lambda split: at(split)[1], start, tolerance=1e-10))[0]
 
     def replicon(self, saddle: Saddle) -> Replicon | None:
         """The stability eigenvalues of a full machine, where they are resolved."""
