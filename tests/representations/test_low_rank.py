@@ -96,7 +96,14 @@ def test_only_a_subspace_that_further_classes_would_share_confines_them():
     assert dimensions(low_rank(30, 80, 20), np.arange(30) % 2) == (20, 20)
 
 
-@pytest.mark.parametrize("change", [lambda X: digits(X, 5) @ gaussian(20, 20), lambda X: np.rint(300 * X)])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda X: digits(X, 5) @ gaussian(20, 20),
+        lambda X: X.round(2) @ np.linalg.qr(gaussian(20, 20))[0],
+        lambda X: np.rint(300 * X),
+    ],
+)
 def test_a_floor_that_may_be_real_stops_both_and_either_remedy_works(change):
     X, options = change(low_rank(60, 20, 4)), {"precision": 0.5, "null": False, "decorrelate": False}
     with pytest.raises(cp.BadInputError, match="--rounding"):

@@ -29,6 +29,8 @@ _SPARE_BITS = 2
 
 # Heights of cliffs. Below a sheer one, what no grid explains may still be rounding.
 CLIFF, _SHEER = 4.0, 1e3
+# So may a flat floor below a steep one, if it is a smaller share of the inputs' spread than any recording's noise.
+_STEEP, _FLAT, _QUIETEST = 20.0, 4.0, 0.005
 # So small a share of the directions changes no capacity by more than its interval.
 NEGLIGIBLE = 0.01
 # A floor is at most this share of the spread of an input.
@@ -127,7 +129,9 @@ def floor_of(X: Any, strengths: Floats, rounding: float | None, *, affine: bool)
             # Whole numbers may be exact.
             if share >= _NEARLY_ALL and np.any(entries != np.rint(entries)):
                 return floor
-            if share >= _MANY or drops[strong - 1] > _SHEER:
+            is_flat = strengths[strong] < _FLAT * np.median(strengths[strong:])
+            is_quiet = is_flat and np.median(errors / spreads) < _QUIETEST
+            if share >= _MANY or drops[strong - 1] > (_STEEP if is_quiet else _SHEER):
                 doubt = floor._replace(is_rounding=False)
     return doubt
 
