@@ -74,6 +74,48 @@ def test_directions_too_weak_for_the_cone_withhold_the_capacity():
     assert "Standardise" in found.notes[0]
 
 
+@pytest.mark.parametrize("size", [1e3, 1e5, 1e6, 1e7, 1e13])
+@pytest.mark.parametrize("where", ["half", "pattern", "all", "feature"])
+def test_a_huge_offset_or_pattern_gives_the_right_numbers_or_none(where, size):
+    X, center = gaussian(80, 100), where in ("half", "pattern")
+    X[{"half": np.s_[:40], "pattern": 0, "all": np.s_[:], "feature": np.s_[:, 0]}[where]] += size
+    try:
+        found = cp.geometry(X, np.arange(80) // 4, center=center, rounding=1e-15, null=False, **QUICK)
+    except cp.BadInputError as stopped:
+        assert size > 1e5 and "too weak" in str(stopped)  # noqa: PT017, PT018
+        return
+    assert (found.subspace, found.inseparable, found.dimension.value > 1) == (100, 0, True)
+    if found.capacity or size == 1e3:
+        assert found.capacity.value == pytest.approx(0.5, rel=0.1)
+    else:
+        assert "too weak" in found.notes[0]
+
+
+def test_a_bias_beside_a_huge_feature_leaves_no_face_unfinished():
+    X = gaussian(80, 100) * np.r_[1.5e4, np.ones(99)]
+    assert cp.geometry(X, np.arange(80) // 4, bias=True, null=False, **QUICK).capacity is None
+
+
+def test_one_against_the_rest_is_never_measured_on_fewer_classes():
+    X, groups, options = gaussian(80, 40), np.arange(80) // 4, {"labelling": "one-vs-rest", "null": False} | QUICK
+    found = cp.geometry(X, groups, **options)
+    assert (found.capacity, found.mean_field_agrees) == (None, None)
+    few = found.separable_samples
+    assert f"--samples {few}" in found.notes[0]
+    roomy = cp.geometry(gaussian(20 * few, 100), np.arange(20 * few) // few, **options)
+    fewer = cp.geometry(X, groups, samples=few, **options).curve[few]
+    assert fewer.capacity.value == pytest.approx(roomy.capacity.value, rel=0.15)
+
+
+@pytest.mark.parametrize(("rank", "expected"), [(20, False), (100, True)])
+def test_every_format_says_whether_the_mean_field_capacity_is_the_datas(rank, expected):
+    X = gaussian(80, rank) @ np.linalg.qr(gaussian(100, rank))[0].T
+    found = cp.geometry(X, np.arange(80) // 4, null=False, **QUICK)
+    assert found.mean_field_agrees is expected
+    assert found.to_frame().mean_field_agrees[0] == expected
+    assert ("if uncorrelated," in str(found)) is not expected
+
+
 def test_a_large_class_does_not_swallow_the_centre():
     X, groups = gaussian(100, 12), np.arange(100) >= 90
     X[groups, 0] += 8

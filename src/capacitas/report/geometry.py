@@ -8,7 +8,6 @@ from capacitas.numerics.estimate import Quantity
 from capacitas.report.formats import Report, owned_notes
 from capacitas.report.records import record_of, row_of
 from capacitas.report.table import Table
-from capacitas.representations.geometry.notes import mean_field_holds
 from capacitas.representations.geometry.results import QUANTITIES, Geometry
 from capacitas.result import Result
 from capacitas.text import rounded, with_interval
@@ -121,7 +120,7 @@ def _class_table(layers: Mapping[str, Geometry]) -> Table:
 
 def _cells(found: Geometry) -> list[str]:
     capacity, prediction, *others = (_cell(getattr(found, name)) for name in QUANTITIES)
-    return [capacity, prediction if mean_field_holds(found) else f"if uncorrelated, {prediction}", *others]
+    return [capacity, f"if uncorrelated, {prediction}" if found.mean_field_agrees is False else prediction, *others]
 
 
 def _places(value: float) -> int:

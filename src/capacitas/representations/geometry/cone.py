@@ -40,10 +40,18 @@ _BIAS_INPUT = 100.0
 _NARROWEST_MARGIN = 1e-5
 # Relative to the strongest direction. Anything weaker is what arithmetic leaves of a direction that is not there.
 _WEAKEST = 1e-7
+# What float64 leaves of one, however far the patterns lie from the origin.
+_NOTHING = 1e-13
+# Of the mean slack. Patterns that fall short by less are too few to move the capacity.
+_ROUGHEST = 0.01
 # With more, a cone that holds a random point is the whole span, or at the edge of being so.
 _MANY_DIMENSIONS = 50
 # With fewer patterns, BLAS's threads cost more than they give.
 _WORTH_THREADS = 2000
+
+
+class TooWeakError(Exception):
+    """The capacity rests on directions that the cone's arithmetic loses."""
 
 
 class ConeCapacity(NamedTuple):
@@ -94,7 +102,11 @@ class Cone:
         """The patterns with any bias, evenly spread. A plane separates them just if it separates the patterns."""
         rows = np.column_stack([self._rows, np.ones((len(self._rows), int(self.task.bias)))])
         left, sizes, _ = linalg.svd(rows, full_matrices=False, check_finite=False)
-        return unit_rows(left[:, sizes > _WEAKEST * sizes[0]], _WEAKEST)
+        # An offset is the strongest direction, but makes the others no less real.
+        spread = np.linalg.norm(self.layer.deviations / self._lengths[:, None]) / np.linalg.norm(self._rows)
+        if (weakest := _WEAKEST * min(spread, 1)) < _NOTHING:
+            raise TooWeakError
+        return unit_rows(left[:, sizes > weakest * sizes[0]], _WEAKEST)
 
     def margins(self, owners: Indices) -> Floats:
         """The field that each pattern must reach."""
@@ -158,11 +170,21 @@ class Cone:
             square = float(t @ t) + (rng.chisquare(spare) if spare > 0 else spare)
             return _at_margin(face_of, fields, margins / math.hypot(1, constant), square, self.layer.dimension)
         if (face := face_of(fields)) is None:
-            return self.layer.dimension, None
-        is_tied = fields - vectors.product(face.support, face.multipliers) > -TOLERANCE
+            return math.nan, None
+        violations = fields - vectors.product(face.support, face.multipliers)
+        # Huge multipliers widen the allowance for rounding, and the face then lacks patterns that belong to it.
+        if (worst := violations.max()) > TOLERANCE and worst > _ROUGHEST * np.abs(violations[y != 0]).mean():
+            return math.nan, None
+        is_tied = violations > -TOLERANCE
         is_tied[face.support] = True
         # The dimension of the face has the same mean as the squared length of the projection, and varies less.
         return max(len(face.support) - self.task.bias, 0), face if self._unties(y, face, is_tied) else None
+
+    def needs_if_separable(self, y: Floats, margins: Floats, rng: np.random.Generator) -> float:
+        """The same for a labelling that `separates` has passed. NaN if the projection lost the directions for it."""
+        needed, face = self.needs(y, margins, rng)
+        is_sound = face is not None or self.task.margin or needed + self.task.bias >= self._whitened.shape[1]
+        return needed if is_sound else math.nan
 
     def separates(self, y: Floats, margins: Floats) -> bool:
         """Whether a plane on all the inputs gives these labels to the patterns whose label is not 0."""

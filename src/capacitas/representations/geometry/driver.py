@@ -95,8 +95,8 @@ def geometry(
     Raises
     ------
     BadInputError
-        If the data are malformed, have no classes or are too large, or if their rank depends on a `rounding` that the
-        numbers do not show.
+        If the data are malformed, have no classes or are too large, if their rank depends on a `rounding` that the
+        numbers do not show, or if an offset or an outlier dwarfs the classes' extents.
 
     See Also
     --------
@@ -153,7 +153,7 @@ def geometry(
             resampled=_resampled(found, analysis, cone.layer, read, owners, halves, for_halves) if halves else {},
             curve={it: _of_some(analysis, cone.layer, owners, it, for_curve, null=needs_control) for it in counts},
         )
-        return replace(found, notes=(*notes_on(found, is_whole=cone.layer.is_whole), *assumptions_of(one_layer)))
+        return replace(found, notes=(*notes_on(found), *assumptions_of(one_layer)))
 
     with showing(None):
         if not isinstance(patterns, Mapping):

@@ -22,6 +22,10 @@ from capacitas.representations.groups import mean_of_groups
 MAX_PATTERNS = 10_000
 # A direction counts if its square is over this share of a pattern's. That leaves out the rounding of float32.
 RANK_TOLERANCE = 1e-11
+TOO_WEAK = (
+    "directions that are too weak for geometry's arithmetic, beside a far larger offset, feature or pattern. "
+    "Standardise the features, remove any offset or outlier, or use measure"
+)
 _BLOCK_ENTRIES = 2**20
 
 

@@ -19,6 +19,8 @@ from capacitas.representations.geometry.sampling import around, reciprocal
 
 MAX_MARGIN = 100.0
 _FEWEST_DRAWS = 200
+# Of the centre's length. Copies of one sample differ by rounding, which has a dimension but no meaning.
+LEAST_EXTENT = 1e-7
 
 
 def shape_of(points: Floats, inputs: int) -> Floats:
@@ -26,8 +28,7 @@ def shape_of(points: Floats, inputs: int) -> Floats:
     center = points.mean(axis=0)
     offsets = (points - center) / np.linalg.norm(center)
     shape = np.zeros((len(points), min(len(points), inputs)))
-    # Copies of one sample differ by rounding, which has a dimension but no meaning.
-    if np.linalg.norm(offsets, axis=1).max() > 1e-7:
+    if np.linalg.norm(offsets, axis=1).max() > LEAST_EXTENT:
         triangle = linalg.qr(offsets.T, mode="r")[0][: shape.shape[1]]
         shape[:, : len(triangle)] = triangle.T
     return shape

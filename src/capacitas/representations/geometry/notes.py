@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 
+from capacitas.numerics.estimate import Quantity
+from capacitas.representations.geometry.cone import Task
+from capacitas.representations.geometry.layers import TOO_WEAK
 from capacitas.representations.geometry.results import Geometry
 
 _FAR_APART = 1.25
+WEAK_CAUSE = f"it rests on {TOO_WEAK}."
 
 
-def notes_on(found: Geometry, *, is_whole: bool) -> Iterator[str]:
-    """Why a number is withheld, and how the others were found. Unless it `is_whole`, the layer lost directions."""
+def notes_on(found: Geometry) -> Iterator[str]:
+    """Why a number is withheld, and how the others were found."""
     sizes = [it.samples for it in found.classes]
     for subject, it in (("capacity", found), ("shuffled capacity", found.null)):
         if it and it.capacity is None:
-            yield f"There is no {subject}: {_cause_and_remedy(it, is_whole)}"
+            yield from it.notes
         elif it and it.inseparable:
             yield (
                 f"The {subject} is the load at which half of the labellings are separable, on random subsets of the "
@@ -29,7 +33,7 @@ def notes_on(found: Geometry, *, is_whole: bool) -> Iterator[str]:
         )
     if len(sizes) == 2 and found.center:
         yield "Centring makes two centres opposite, so their correlation is 1, whatever the data."
-    if not mean_field_holds(found):
+    if found.mean_field_agrees is False:
         yield (
             "The mean-field theory is for many uncorrelated classes, and does not give the capacity of these. Its "
             "radius and dimension describe each class by itself."
@@ -42,24 +46,21 @@ def notes_on(found: Geometry, *, is_whole: bool) -> Iterator[str]:
         yield f"Some classes have more samples than there are inputs, so their dimension is at most {found.inputs:,}."
 
 
-def mean_field_holds(found: Geometry) -> bool:
+def mean_field_agrees(prediction: Quantity, capacity: Quantity | None, task: Task) -> bool | None:
     """False if the capacity refutes that theory's, or is withheld. A bias or other labels allow no comparison."""
-    if found.labelling != "random" or found.bias:
-        return True
-    prediction, capacity = found.mean_field_capacity, found.capacity
+    if task.labelling != "random" or task.bias:
+        return None
     return bool(
         capacity and prediction.low <= _FAR_APART * capacity.high and capacity.low <= _FAR_APART * prediction.high
     )
 
 
-def _cause_and_remedy(found: Geometry, is_whole: bool) -> str:
-    if not is_whole:
-        return (
-            "the classes cannot all be separated without directions that are too weak for the cone. Standardise the "
-            "features, or use measure."
-        )
-    cause = "most pairs of classes cannot be separated" + " by this margin" * bool(found.margin)
-    if samples := found.separable_samples:
+def crowded_cause(task: Task, samples: int | None) -> str:
+    """Why there is no capacity, and the remedy. With so many `samples` of each class there would be one."""
+    is_one = task.labelling == "one-vs-rest"
+    cause = "most classes cannot be separated from the rest" if is_one else "most pairs of classes cannot be separated"
+    cause += " by this margin" * bool(task.margin)
+    if samples:
         return f"{cause}. With fewer samples of each they can: give --samples {samples} (samples={samples} in Python)."
-    remedy = "a narrower margin" if found.margin else "a bias, or more inputs"
-    return f"{cause}, even with one sample of each. Try {remedy}."
+    remedy = "a narrower margin" if task.margin else "a bias, or " * (not task.bias) + "more inputs"
+    return f"{cause}, even with one sample of each. Try {remedy}{', or fewer classes' * is_one}."

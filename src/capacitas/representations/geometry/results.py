@@ -78,14 +78,17 @@ class Geometry(Plottable, MeanField):
     Attributes
     ----------
     capacity : Quantity or None
-        The number of classes per input that a plane can separate, with all correlations in the data. It is None if not
-        even most pairs of classes can be separated, and the `notes` then say what to do.
+        The number of classes per input that a plane can separate, with all correlations in the data. It is None if too
+        few classes can be separated, or only along very weak directions, and the `notes` then say what to do.
     standing : str
         That of `capacity`: "estimate", or "unresolved" if there is none.
     separable_samples : int or None
         If there is no `capacity`, a number of samples of each class with which `samples` would give one.
     mean_field_capacity, radius, dimension : Quantity
         The numbers of a `MeanField`, over all classes, after `removed_directions` were removed.
+    mean_field_agrees : bool or None
+        Whether `mean_field_capacity` is within a quarter of `capacity`. If False, it is not the capacity of these data.
+        None with a bias or other than random labels, which that theory does not cover.
     center_correlation : Quantity
         The mean absolute cosine between two classes' centres, before any decorrelation.
     axis_alignment, center_axis_alignment : Quantity or None
@@ -135,6 +138,7 @@ class Geometry(Plottable, MeanField):
 
     capacity: Quantity | None
     standing: str
+    mean_field_agrees: bool | None
     separable_samples: int | None = field(repr=False)
     center_correlation: Quantity
     axis_alignment: Quantity | None = field(repr=False)

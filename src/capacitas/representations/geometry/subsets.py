@@ -13,12 +13,14 @@ from scipy.special import bdtr, stdtrit
 from capacitas.numerics.estimate import Quantity
 from capacitas.numerics.types import Floats, Indices
 from capacitas.progress import tracked
-from capacitas.representations.geometry.cone import Cone, ConeCapacity, first_draws, labels_of
+from capacitas.representations.geometry.cone import Cone, ConeCapacity, TooWeakError, first_draws, labels_of
 from capacitas.representations.geometry.sampling import quantiles_of
 
 _FEWEST_DRAWS = 12
-# A number of samples is advised once so many pairs in a row are separable with it.
-_PAIRS_IN_A_ROW = 30
+# A number of samples is advised once so many labellings in a row are separable with it.
+_IN_A_ROW = 30
+# So many separable labellings may have too narrow a margin by chance. They count as needing all the inputs.
+_NARROW_SHARE = 0.02
 
 
 @dataclass
@@ -54,6 +56,8 @@ class _Subsets:
         self.cone, self.owners, self.rng, self.shuffle = cone, owners, rng, shuffle
         self.classes = int(owners.max()) + 1
         self.largest = 2 if cone.task.labelling == "pairwise" else self.classes
+        # One class against k others is another task for each k, so no subset stands for all the classes.
+        self.smallest = self.classes if cone.task.labelling == "one-vs-rest" else 2
         # Cover's count for classes with no structure.
         self.size = min(max(2 * cone.points.shape[1] * self.classes // len(owners), 2), self.largest)
         self.chains: list[_Chain] = []
@@ -79,6 +83,8 @@ class _Subsets:
 
     def load(self, share: float) -> float:
         """The classes per input at which this share is separable, along straight lines between whole sizes."""
+        if self.smallest > 2:
+            return self._projected(share) if self.share(self.largest) >= share else 0.0
         low = high = self.size
         step = max(self.size // 32, 1)
         while self.share(low) < share:
@@ -98,8 +104,11 @@ class _Subsets:
         self.size, layer = self.largest, self.cone.layer
         for chain in tracked([it for it in self.chains if it.stored == self.largest and it.needed is None], "cones"):
             y = chain.signs(self.cone.task.labelling, self.largest)[chain.owners]
-            chain.needed = self.cone.needs(y, self.cone.margins(chain.owners), self.rng)[0]
+            chain.needed = self.cone.needs_if_separable(y, self.cone.margins(chain.owners), self.rng)
         needed = np.array([it.needed for it in self.chains if it.needed is not None])
+        if np.isnan(needed).sum() > 1 + _NARROW_SHARE * len(needed):
+            raise TooWeakError
+        needed[np.isnan(needed)] = layer.dimension
         inputs = quantiles_of(needed, [share * len(self.chains) / len(needed)], whole=not self.cone.task.margin)[0]
         return self.largest / min(inputs, layer.dimension) * layer.dimension / layer.inputs if inputs else math.inf
 
@@ -115,7 +124,7 @@ class _Subsets:
 def by_subsets(
     cone: Cone, owners: Indices, rng: np.random.Generator, precision: float, *, shuffle: bool
 ) -> ConeCapacity:
-    """With no capacity unless most pairs of classes are separable. The interval is that of the order statistics.
+    """With no capacity unless most of the smallest subsets are separable. The interval is from order statistics.
 
     With `shuffle`, each draw deals the patterns into classes anew.
     """
@@ -129,8 +138,8 @@ def by_subsets(
         value, low, high = (subsets.load(0.5 + it) for it in (0, reach, -reach))
         # The value rests on whole sizes, so the interval alone may reach under two classes.
         has_value = value >= 2 / cone.layer.inputs
-        excess = max(high / value - 1, 1 - low / value) / precision
-        is_done = excess <= 1 if has_value else subsets.share(2) < 0.5 - 1.5 * reach
+        excess = max(high / value - 1, 1 - low / value) / precision if value else 2.0
+        is_done = excess <= 1 if has_value else subsets.share(subsets.smallest) < 0.5 - 1.5 * reach
         if is_done or draws == most:
             inseparable = round(draws * (1 - subsets.share(subsets.largest)))
             return ConeCapacity(Quantity(value, low, high) if has_value else None, None, None, draws, inseparable)
@@ -138,16 +147,21 @@ def by_subsets(
 
 
 def separable_samples(cone: Cone, owners: Indices, rng: np.random.Generator) -> int | None:
-    """A number of samples of each class with which pairs of classes are nearly always separable, if there is one."""
+    """A number of samples of each class with which the smallest subsets are nearly always separable, if any."""
     members, margins = [np.flatnonzero(owners == it) for it in range(owners.max() + 1)], cone.margins(owners)
 
     def separates(samples: int) -> bool:
+        if cone.task.labelling == "one-vs-rest":
+            # Their own centring matters much to these labels.
+            rows = np.concatenate([rng.permutation(it)[:samples] for it in members])
+            part = Cone(cone.layer.about(owners[rows], rows), cone.task)
+            return part.separates(labels_of("one-vs-rest", len(members), rng)[owners[rows]], part.margins(owners[rows]))
         signs, y = labels_of("pairwise", len(members), rng), np.zeros(len(owners))
         for owner in np.flatnonzero(signs):
             y[rng.permutation(members[owner])[:samples]] = signs[owner]
         return cone.separates(y, margins)
 
     samples = min(map(len, members))
-    while samples and not all(separates(samples) for _ in range(_PAIRS_IN_A_ROW)):
+    while samples and not all(separates(samples) for _ in range(_IN_A_ROW)):
         samples = 4 * samples // 5
     return samples or None
