@@ -84,16 +84,16 @@ def _majority(hidden: int, wiring: Wiring, **options: Any) -> Machine:
 
 
 def normal_coding(machine: Machine, coding: Coding) -> Coding:
-    """On centred patterns an odd rule without biases takes each label into its pattern, so their level plays no part."""
+    """On centred patterns an odd rule without biases takes each label into its pattern, whatever their level."""
     if coding.is_fair or coding.patterns != 0.5 or machine.bias or not machine.has_sign_units:
         return coding
     rule = machine.channel.sign_rule
     if isinstance(rule, Vote):
         is_odd = rule.is_odd
+    elif isinstance(rule, Product):
+        is_odd = rule.hidden % 2 == 1
     else:
-        is_odd = (
-            rule.hidden % 2 == 1 if isinstance(rule, Product) else np.array_equal(rule.outputs, -rule.outputs[::-1])
-        )
+        is_odd = np.array_equal(rule.outputs, -rule.outputs[::-1])
     return FAIR if is_odd else coding
 
 
