@@ -104,7 +104,7 @@ class Cone:
         left, sizes, _ = linalg.svd(rows, full_matrices=False, check_finite=False)
         # An offset is the strongest direction, but makes the others no less real.
         spread = np.linalg.norm(self.layer.deviations / self._lengths[:, None]) / np.linalg.norm(self._rows)
-        if (weakest := _WEAKEST * min(spread, 1)) < _NOTHING:
+        if (weakest := _WEAKEST * min(float(spread), 1)) < _NOTHING:
             raise TooWeakError
         return unit_rows(left[:, sizes > weakest * sizes[0]], _WEAKEST)
 
