@@ -70,7 +70,7 @@ def safetensors(source: Source) -> list[Variable]:
         if kind in _FLOAT8:
             # The library gives these to NumPy only as bytes, and only from the whole file.
             check_bytes("a file with float8 tensors", source.path.stat().st_size)
-            raw = dict(deserialize(source.path.read_bytes()))[name]  # type: ignore[no-untyped-call]
+            raw = dict(deserialize(source.path.read_bytes()))[name]
             return (
                 np.frombuffer(raw["data"], getattr(ml_dtypes, _FLOAT8[kind])).reshape(raw["shape"]).astype(np.float32)
             )
