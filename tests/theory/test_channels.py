@@ -159,7 +159,7 @@ def test_the_annealed_bound_weighs_the_two_labels():
 )
 def test_no_classic_formula_answers_for_a_new_machine(wiring, options):
     for make in (
-        lambda **it: cp.Committee(6, threshold=2, **it),
+        lambda **it: cp.Committee(60, threshold=2, **it),
         lambda **it: cp.DeepCommittee((3, 1001, 2000), **it),
     ):
         machine = make(wiring=wiring, **options)

@@ -36,9 +36,15 @@ def machines(name, hidden):
                 MACHINES[name](hidden, **options)
 
 
-@pytest.mark.parametrize(
-    ("name", "hidden"), [("perceptron", 1), *itertools.product(list(MACHINES)[1:], (2, 3, 4, 10**6, math.inf))]
-)
+# A parity machine of four units takes the same paths as one of two, and is slow.
+SIZES = [
+    it
+    for it in itertools.product(list(MACHINES)[1:], (2, 3, 4, 10**6, math.inf))
+    if "parity" not in it[0] or it[1] != 4
+]
+
+
+@pytest.mark.parametrize(("name", "hidden"), [("perceptron", 1), *SIZES])
 def test_every_combination_answers_or_says_why_not(name, hidden):
     for machine in machines(name, hidden):
         with np.errstate(all="raise"):
