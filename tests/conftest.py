@@ -1,3 +1,4 @@
+import gc
 import shlex
 import signal
 from typing import NamedTuple
@@ -13,6 +14,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # The libraries and the tests live to the end, so the collector need not walk them again and again.
+    gc.freeze()
 
 
 class Run(NamedTuple):
