@@ -85,8 +85,7 @@ def _prediction(machine: Machine, thorough: bool, floor: Capacity | str, reached
     with working("prediction"):
         found = best_prediction(machine, effort="thorough" if thorough else "usual")
     if isinstance(found, str):
-        # Advice on methods is for `theory`.
-        return found.partition("; try ")[0]
+        return found
     if isinstance(floor, Capacity) and found.per_weight + found.error < floor.per_weight:
         return f"{found.method} lies under the proved floor"
     if isinstance(reached, Threshold) and found.per_weight + found.error < reached.low:

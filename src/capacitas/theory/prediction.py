@@ -28,6 +28,12 @@ _LEFT_OUT = Caveat("The error includes an estimate of the further steps of symme
 
 def best_prediction(machine: Machine, coding: Coding = FAIR, effort: Effort = "usual") -> Capacity | str:
     """The exact value, or else the best replica prediction, or else why there is none."""
+    found = _best(machine, coding, effort)
+    # Advice on methods is for those who name one.
+    return found.partition("; try ")[0] if isinstance(found, str) else found
+
+
+def _best(machine: Machine, coding: Coding, effort: Effort) -> Capacity | str:
     one_of("effort", effort, _FURTHER_STEPS)
     found = _attempted(machine, "gardner", coding)
     if isinstance(found, Capacity):

@@ -80,7 +80,7 @@ def _theory(settings: Settings, bound: Capacity | None) -> tuple[Capacity | None
     is_exact = bound and bound.standing == Standing.EXACT
     found = bound if bound and is_exact else best_prediction(settings.machine, settings.coding, "quick")
     if isinstance(found, str):
-        return None, [f"No prediction: {found.partition('; try ')[0]}.", *lacks]
+        return None, [f"No prediction: {found}.", *lacks]
     if settings.ensemble != "gaussian" and not is_exact:
         found = replace(found, standing=Standing.PREDICTION, notes=(*found.notes, _FOR_GAUSSIAN))
     return found, [*found.notes, *lacks]
