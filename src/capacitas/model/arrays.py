@@ -155,7 +155,7 @@ def _from_frame(name: str, frame: Any) -> NDArray[Any]:
     for place, column in enumerate(frame.columns):
         cells = array[:, place]
         if numbers is not array:
-            plain = (unwrapped(name, cell) for cell in cells)
+            plain = (cell if isinstance(cell, float | int) else unwrapped(name, cell) for cell in cells)
             numbers[:, place] = [cell if isinstance(cell, Real | np.bool_) else np.nan for cell in plain]
         for row in np.flatnonzero(~np.isfinite(numbers[:, place]))[:1]:
             raise BadInputError(
