@@ -13,7 +13,7 @@ from capacitas.theory.registry import METHODS
 
 PAGE = Path(__file__).parents[1] / "docs" / "methods.md"
 EXAMPLES = (
-    ("perceptron", cp.Perceptron()),
+    ("perceptron, or tree committee of two", cp.Perceptron()),
     ("… with a bias", cp.Perceptron(bias=True)),
     ("… margin above 0", cp.Perceptron(margin=1)),
     ("… margin below 0", cp.Perceptron(margin=-1)),
@@ -25,16 +25,12 @@ EXAMPLES = (
     ("… margin below 0", cp.Committee(3, margin=-1)),
     ("… binary weights", cp.Committee(3, weights="binary")),
     ("… relu, even K", cp.Committee(4, activation="relu")),
+    ("… relu, K = 2", cp.Committee(2, activation="relu")),
     ("… linear", cp.Committee(2, activation="linear")),
     ("… erf or tanh", cp.Committee(4, activation="tanh")),
     ("… sign, K = inf", cp.Committee(math.inf)),
     ("… another named activation, K = inf", cp.Committee(math.inf, activation="relu")),
     ("… your own activation, K = inf", cp.Committee(math.inf, activation=np.abs)),
-    ("tree committee of two", cp.Committee(2)),
-    ("… with a bias", cp.Committee(2, bias=True)),
-    ("… margin above 0", cp.Committee(2, margin=1)),
-    ("… margin below 0", cp.Committee(2, margin=-1)),
-    ("… relu", cp.Committee(2, activation="relu")),
     ("tree parity", cp.Parity(4)),
     ("… of two or three", cp.Parity(3)),
     ("… margin above 0", cp.Parity(3, margin=1)),
@@ -66,14 +62,14 @@ EXAMPLES = (
 def table() -> str:
     """A row for each kind of machine, with the methods that apply under their standings."""
     rows = [(title, *cells(machine)) for title, machine in EXAMPLES]
-    return Table("", ("Machine", "Exact", "Upper bound", "Lower bound", "Prediction", "Asymptotic"), [rows]).markdown()
+    return Table("", ("Machine", "Exact", "Upper bound", "Lower bound", "Prediction"), [rows]).markdown()
 
 
 def cells(machine: cp.Machine) -> list[str]:
-    """The ids of each standing."""
+    """The ids of each standing, but for the asymptotic laws."""
     rows = {name: method.solver_for(normal_form(machine).machine) for name, method in METHODS.items()}
     standings = {name: METHODS[name].standing_of(it) for name, it in rows.items() if not isinstance(it, str)}
-    kinds = ("exact", "upper-bound", "lower-bound", "prediction", "asymptotic")
+    kinds = ("exact", "upper-bound", "lower-bound", "prediction")
     return [", ".join(name for name in standings if standings[name] == kind) for kind in kinds]
 
 

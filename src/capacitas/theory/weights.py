@@ -1,4 +1,4 @@
-"""The entropic terms, which know only the set of continuous weights. See docs/replica.md."""
+"""The entropic terms, which know only the set of continuous weights. See docs/replica-steps.md."""
 
 import math
 from collections.abc import Callable, Sequence

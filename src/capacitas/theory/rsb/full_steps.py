@@ -1,4 +1,4 @@
-"""Two steps of symmetry breaking for the fully connected committee of three. See docs/replica-steps.md.
+"""Two steps of symmetry breaking for the fully connected committee of three. See docs/replica-full.md.
 
 The fields are (s + 2u, s − u + v, s − u − v): u and v span the mode a, across the units, and s is the mode b, along
 their sum. Every blur acts on one of those axes at a time. On a cubic lattice in (s, u, v) the planes where a field is 0
