@@ -42,7 +42,7 @@ def read_patterns(
 ) -> Dataset:
     r"""Read patterns, with any labels and groups, from a table or a file of arrays.
 
-    It reads text tables, Excel workbooks, and NumPy, MATLAB, HDF5 and several other files, which docs/data.md
+    It reads text tables, Excel workbooks, and NumPy, MATLAB, HDF5 and several other files, which docs/formats.md
     lists. Nothing is ever unpickled. Where a file can be read in two ways, it does not guess, but raises an error
     that names the option to give. The error spells it as the command does, so `--skip-rows` there is `skip_rows`
     here. Rows and columns are counted from 1.
