@@ -208,3 +208,19 @@ def test_the_failures_of_a_trainer_that_was_mended_are_run_again(tmp_path):
     with closing(sqlite3.connect(tmp_path / "s.db")) as store, store:
         store.execute("UPDATE trials SET outcome = 'undecided', errors = 1, version = '0.3.0'")
     assert list(map(stored, machines)) == [2, 0]
+
+
+@pytest.mark.parametrize("kind", ["sweep", "measure"])
+def test_a_result_names_the_releases_of_mixed_trials(tmp_path, kind):
+    def notes():
+        running = {"workers": 1, "store": tmp_path / "s.db"}
+        if kind == "sweep":
+            return cp.sweep(cp.Perceptron(), inputs=5, loads=2, instances=2, **running).notes
+        X, _ = cp.random_patterns(cp.Perceptron(), inputs=4, patterns=30)
+        return cp.measure(cp.Perceptron(), X, trials=20, null=False, **running).notes
+
+    fresh = notes()
+    with closing(sqlite3.connect(tmp_path / "s.db")) as store, store:
+        store.execute("UPDATE trials SET version = '0.3.0' WHERE instance = 0")
+    (added,) = set(notes()) - set(fresh)
+    assert f"0.3.0, {cp.__version__}" in added

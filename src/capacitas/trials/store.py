@@ -13,6 +13,7 @@ from capacitas.errors import BadInputError, RunError
 from capacitas.files import PathLike, require_access, writable_path
 from capacitas.trials.statistics import Tally
 from capacitas.trials.trial import Attempt, Model, Point, Settings
+from capacitas.version import __version__
 
 VERSION = 3
 _APPLICATION = int.from_bytes(b"cpct")
@@ -55,6 +56,7 @@ class Store:
         self._ids: dict[Settings, int] = {}
         self._waiting: list[tuple[Any, ...]] = []
         self._committed = time.monotonic()
+        self._releases: set[str] = set()
 
     def missing(self, point: Point, instances: range, *, with_weights: bool) -> Iterator[int]:
         """The instances that have yet to be run; also, `with_weights`, those stored without keeping them."""
@@ -93,11 +95,16 @@ class Store:
         self.commit()
         sums = ", ".join(f"total(outcome = '{outcome}')" for outcome in Tally._fields)
         (counts,) = self._select(f"SELECT {sums} {_AT_POINT}", point, instances)
+        self._releases.update(it for (it,) in self._select(f"SELECT DISTINCT version {_AT_POINT}", point, instances))
         return Tally(*map(int, counts))
 
-    def versions(self, point: Point, instances: range) -> set[str]:
-        """The releases that ran these instances."""
-        return {version for (version,) in self._select(f"SELECT DISTINCT version {_AT_POINT}", point, instances)}
+    @property
+    def notes(self) -> list[str]:
+        """What a result must say if another release ran any of the trials that were tallied."""
+        if self._releases <= {__version__}:
+            return []
+        releases = ", ".join(sorted(self._releases))
+        return [f"These trials were run by capacitas {releases}; trainers differ by release, so prefer a new store."]
 
     def reserve(self, model: Model) -> None:
         """Refuse a user's model if trials of another are kept under its name."""

@@ -184,7 +184,7 @@ def measure(
         data = Subsets.of(X, groups, center=center)
         with session(workers, scheduler, store) as (opened, pool), keeping_trials(opened, is_temporary=store is None):
             own = measured(learner, data, opened, pool, settings.seed, trials, null=null, is_kept=store is not None)
-        return replace(own, notes=(*own.notes, *assumptions_of(patterns)))
+        return replace(own, notes=(*own.notes, *opened.notes, *assumptions_of(patterns)))
     # Linear programs run one at a time on all the cores, since every further process would hold one of its own.
     is_local = machine.is_convex and workers is None and scheduler is None
 
@@ -197,7 +197,7 @@ def measure(
         found = found or _by_trials(search, "patterns" if groups is None else "groups")
         nulls = _null(search, groups is not None, found.method, is_linear=is_linear) if null else None
 
-    remarks = [*found.notes, *notes.rank_notes(items, found.method != SUBSAMPLING)]
+    remarks = [*found.notes, *opened.notes, *notes.rank_notes(items, found.method != SUBSAMPLING)]
     if manifolds is not None:
         remarks += notes.manifold_notes(items, getattr(manifolds, "ndim", 1) == 3)
     null_kind, (null_load, null_low, null_high), null_standing = nulls or (None, (None, None, None), None)

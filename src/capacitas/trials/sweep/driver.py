@@ -161,6 +161,5 @@ def sweep(
         tallies = (
             runner.fill(dict.fromkeys(plan.grid, range(plan.instances))) if plan.grid else plan.search(runner, meter)
         )
-        versions = set[str]().union(*(opened.versions(it, range(tally.instances)) for it, tally in tallies.items()))
     with showing(None):
-        return plan.result(tallies, versions)
+        return plan.result(tallies, opened.notes)

@@ -120,9 +120,9 @@ class MachinePlan(Plan):
             spent += count
         return {Point(*key, size.items): tally for key, it in planners.items() for size, tally in it.tallies.items()}
 
-    def result(self, tallies: Tallies, versions: set[str]) -> Sweep:
+    def result(self, tallies: Tallies, remarks: list[str]) -> Sweep:
         """The thresholds, beside the theory."""
-        return summarise(self.series, tallies, self._bound, versions)
+        return summarise(self.series, tallies, self._bound, remarks)
 
 
 class ModelPlan(Plan):
@@ -166,9 +166,9 @@ class ModelPlan(Plan):
             tallies |= found
         return tallies
 
-    def result(self, tallies: Tallies, versions: set[str]) -> Sweep:
+    def result(self, tallies: Tallies, remarks: list[str]) -> Sweep:
         """The thresholds in patterns and in bits."""
-        return summarise_model(self.series, tallies, self._ends, versions)
+        return summarise_model(self.series, tallies, self._ends, remarks)
 
 
 def check_sweep(

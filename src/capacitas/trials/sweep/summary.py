@@ -15,7 +15,6 @@ from capacitas.trials.models.attempts import in_other_units, notes_on
 from capacitas.trials.sweep.model_results import ModelPoint, ModelSweep, ModelThreshold
 from capacitas.trials.sweep.results import Extrapolation, Miss, Reach, Sweep, SweepPoint, Threshold
 from capacitas.trials.trial import Point, Settings
-from capacitas.version import __version__
 
 # The settings of each size, under the trainer's name as it was asked for: None for the best at each size.
 Series = Mapping[tuple[str | None, int], Settings]
@@ -38,8 +37,8 @@ def proved_ceiling(machine: Machine, ensemble: str, coding: Coding) -> Capacity 
     return ceiling(machine, coding) if ensemble == "gaussian" else ceiling_on_binary_patterns(machine, coding)
 
 
-def summarise(series: Series, tallies: Tallies, bound: Capacity | None, versions: set[str]) -> Sweep:
-    """`versions` are the releases that ran the trials."""
+def summarise(series: Series, tallies: Tallies, bound: Capacity | None, remarks: list[str]) -> Sweep:
+    """`remarks` are the notes of the store."""
     points, thresholds, limits, missed = [], [], [], []
     for asked in dict.fromkeys(name for name, _ in series):
         found = []
@@ -67,12 +66,12 @@ def summarise(series: Series, tallies: Tallies, bound: Capacity | None, versions
         prediction=prediction,
         ceiling=bound,
         max_steps=settings.max_steps,
-        **_of_the_run(settings, notes, versions),
+        **_of_the_run(settings, [*notes, *remarks]),
     )
 
 
 def summarise_model(
-    series: Series, tallies: Tallies, ends: Mapping[int, bool | None], versions: set[str]
+    series: Series, tallies: Tallies, ends: Mapping[int, bool | None], remarks: list[str]
 ) -> ModelSweep:
     """At a size where the search ran off an end, `ends` says whether it was the upper one."""
     points, thresholds, missed, notes = [], [], [], list[str]()
@@ -109,7 +108,7 @@ def summarise_model(
         max_steps=None,
         model=model.name,
         classes=model.classes,
-        **_of_the_run(settings, notes, versions),
+        **_of_the_run(settings, [*notes, *remarks]),
     )
 
 
@@ -117,11 +116,8 @@ def _tried(tallies: Tallies, settings: Settings, size: int) -> list[Point]:
     return sorted((it for it in tallies if it[:2] == (settings, size)), key=lambda it: it.patterns)
 
 
-def _of_the_run(settings: Settings, notes: list[str], versions: set[str]) -> dict[str, Any]:
+def _of_the_run(settings: Settings, notes: list[str]) -> dict[str, Any]:
     coding, is_custom = settings.coding, settings.ensemble not in ENSEMBLES
-    if versions != {__version__}:
-        releases = ", ".join(sorted(versions))
-        notes = [*notes, f"These trials were run by capacitas {releases}; trainers may differ by release."]
     return {
         "ensemble": settings.ensemble,
         "seed": settings.seed,
