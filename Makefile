@@ -23,26 +23,9 @@ lint: $(VENV)/.has-lint
 docs: $(VENV)/.has-docs
 	$(BIN)/python -m sphinx --fail-on-warning --fresh-env --quiet --doctree-dir build/doctrees docs site
 
-bench: $(VENV)/.has-core
-	$(BIN)/python benchmarks/theory.py
-	$(BIN)/python benchmarks/replica.py
-	$(BIN)/python benchmarks/one_step.py
-	$(BIN)/python benchmarks/steps.py
-	$(BIN)/python benchmarks/solutions.py
-	$(BIN)/python benchmarks/parity.py
-	$(BIN)/python benchmarks/training.py
-	$(BIN)/python benchmarks/trainers.py
-	$(BIN)/pip install -q scikit-learn && $(BIN)/python benchmarks/mlp.py
-	$(BIN)/python benchmarks/options.py
-	$(BIN)/python benchmarks/rules.py
-	$(BIN)/python benchmarks/brackets.py
-	$(BIN)/python benchmarks/intervals.py
-	$(BIN)/python benchmarks/scaling.py
-	$(BIN)/python benchmarks/reading.py
-	$(BIN)/python benchmarks/measure.py points classes tall null coverage
-	$(INSTALL) --editable ".[sklearn,torch]" && $(BIN)/python benchmarks/models.py
-	$(BIN)/pip install -q cvxopt && $(BIN)/python benchmarks/geometry.py usual recordings wide large awkward routes
-	$(BIN)/python benchmarks/geometry_tests.py size power
+# ARGS names tables or groups of them, as in `make bench ARGS=timings`. ARGS=--help lists them.
+bench: $(VENV)/.has-bench
+	$(BIN)/python benchmarks/run.py $(ARGS)
 
 figures: $(VENV)/.has-core
 	$(BIN)/python scripts/bracket_figure.py
@@ -61,6 +44,6 @@ $(VENV)/.has-core: pyproject.toml
 	$(INSTALL) --editable .
 	@touch $@
 
-$(VENV)/.has-test $(VENV)/.has-lint $(VENV)/.has-docs: $(VENV)/.has-%: $(VENV)/.has-core
+$(VENV)/.has-test $(VENV)/.has-lint $(VENV)/.has-docs $(VENV)/.has-bench: $(VENV)/.has-%: $(VENV)/.has-core
 	$(INSTALL) --editable ".[$*]"
 	@touch $@

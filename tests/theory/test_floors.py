@@ -5,13 +5,13 @@ import dataclasses
 import io
 import json
 import math
-import runpy
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from studies.dense_floors import dense_tests
+from studies.floors import at_knots, short_policy, simulated
 
 import capacitas as cp
 from capacitas.model.truth_tables import TruthTable
@@ -25,10 +25,6 @@ from capacitas.theory.floors.trees import Tree
 from capacitas.theory.method import Solution, Solver
 from capacitas.theory.proved import best_floor
 
-BENCHMARK, DENSE = (
-    runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / it)) for it in ("floors.py", "dense_floors.py")
-)
-short_policy, dense_tests = BENCHMARK["short_policy"], DENSE["dense_tests"]
 LITTLE = grids.Budget(5e7, 5e7)
 
 
@@ -83,7 +79,7 @@ def load(solution):
 
 def test_the_floor_of_a_default_bracket_is_just_under_the_ceiling():
     found = best_floor(cp.Committee(3, wiring="full"))
-    # Dense lattices give this policy 3.9348, in benchmarks/dense_floors.py.
+    # Dense lattices give this policy 3.9348, in benchmarks/studies/dense_floors.py.
     assert 3.93 < found.per_weight < 3.9348
     assert (found.method, found.standing, found.evaluation) == ("descent", "lower-bound", "grids")
     assert found.per_weight < min(found.parameters["coarse_load"], found.parameters["fine_load"])
@@ -142,8 +138,8 @@ def test_a_simulation_of_the_policy_gives_the_same_tests(machine):
     problem = Tree(machine.channel.sign_rule, machine.margin) if machine.is_tree else SharedBlock()
     policy = short_policy(problem)
     parts, nodes = {1: (4, 61), 2: (8, 45), 3: (3, 17)}[machine.hidden]
-    found = BENCHMARK["simulated"](machine, policy, 20_000, parts, nodes)
-    assert found == pytest.approx(BENCHMARK["at_knots"](problem.score(policy, grids.GRIDS[2]).tests), rel=0.06)
+    found = simulated(machine, policy, 20_000, parts, nodes)
+    assert found == pytest.approx(at_knots(problem.score(policy, grids.GRIDS[2]).tests), rel=0.06)
 
 
 @pytest.mark.parametrize("machine", [cp.Committee(4, threshold=2, margin=0.3), cp.Parity(3, margin=-0.3)], ids=repr)

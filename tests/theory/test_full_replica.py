@@ -7,7 +7,7 @@ import math
 import numpy as np
 import pytest
 from scipy import special
-from solutions import sample_overlaps
+from studies.solutions import sample_overlaps
 
 import capacitas as cp
 from capacitas.numerics.gaussian import inverse_mills, sobol_points

@@ -65,7 +65,7 @@ def test_a_further_step_never_raises_the_load(machine):
 
 
 def test_the_limit_lies_below_every_step_and_within_the_error_of_fewer_steps(monkeypatch):
-    # benchmarks/steps.py runs all the steps.
+    # The benchmark `many-steps` runs all the steps.
     monkeypatch.setattr(rsb.OneField, "accuracy", rsb.OneField.accuracy._replace(steps=4))
     machine = cp.Perceptron(margin=-0.2)
     full = cp.capacity(machine, "full-rsb")

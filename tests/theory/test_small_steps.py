@@ -66,7 +66,6 @@ def test_a_committee_of_two_is_two_fields():
 
 
 def test_the_limit_lies_below_every_step(monkeypatch):
-    # benchmarks/small_steps.py runs them all.
     monkeypatch.setattr(tree_steps.TreeRecursion, "accuracy", tree_steps.TreeRecursion.accuracy._replace(steps=3))
     full = cp.capacity(cp.Parity(2), "full-rsb")
     loads = [as_prediction(cp.capacity(cp.Parity(2), f"{steps}rsb")).per_weight for steps in range(1, 4)]

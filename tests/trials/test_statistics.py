@@ -1,11 +1,11 @@
 import math
 
-import intervals
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
+from studies import intervals
 
 import capacitas as cp
 from capacitas.numerics.estimate import Quantity
@@ -77,7 +77,7 @@ def test_the_limit_covers_a_shift_that_goes_as_the_root_of_the_inputs(error):
 
 
 def test_the_intervals_cover_about_95_percent_at_adaptive_loads():
-    # 120 thresholds, so the standard error is 2%. benchmarks/intervals.py runs many more.
+    # 120 thresholds, so the standard error is 2%. The benchmark `sweep-coverage` runs many more.
     shares = intervals.coverage("Cover's curve", intervals.adaptive, 10, 40)
     assert shares["points"] == pytest.approx(0.95, abs=0.025)
     assert 0.9 <= shares["thresholds"] < 1

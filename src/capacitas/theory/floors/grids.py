@@ -24,7 +24,7 @@ from capacitas.theory.floors.shared_block import SharedBlock
 from capacitas.theory.floors.trees import Tree
 from capacitas.theory.method import Caveat, Evaluation, Solution
 
-# From the coarsest. `benchmarks/floors.py errors` holds the allowances against the errors.
+# From the coarsest. The benchmark `floor-grids` holds the allowances against the errors.
 GRIDS = (
     Grid(1.58, 5.3, 2.1),
     Grid(1.45, 5.9, 2.0, allowance=5e-3),

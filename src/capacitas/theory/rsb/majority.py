@@ -30,7 +30,7 @@ _LEAST_POSITIVE_BY_SUMS = 42
 _NODES = {3: 28, 4: 18, 5: 15, 6: 13, 7: 11, 8: 10, 9: 9, 10: 8, 11: 8}
 # Half the period of the Fourier series, in standard deviations.
 _HALF_PERIOD = 7.5
-# What two sums still hide of M, as a share of what the second one gains. It is measured by benchmarks/one_step.py.
+# What two sums still hide of M, as a share of what the second one gains. The benchmark `one-step` measures it.
 _HIDDEN_SHARE = 0.1
 # Of the search's differences, which must span the noise of a Fourier series.
 _SPACING = 0.05

@@ -1,10 +1,11 @@
-"""The replica theory against real networks: overlaps of solutions sampled uniformly by Monte Carlo."""
+"""The replica theory against real networks: the overlaps of trained solutions, and of uniformly sampled ones."""
 
 import numpy as np
+from catalogue import Rows, sized
+from scipy.stats import sem
 
 import capacitas as cp
-
-CASES = [(cp.Committee(3, wiring="full"), (30, 60, 120), (0.5, 1.0)), (cp.Committee(3), (90, 180), (1.0,))]
+from capacitas.text import with_error
 
 
 def sample_overlaps(
@@ -54,18 +55,33 @@ def _overlaps(weights: np.ndarray) -> list[np.ndarray]:
     return [q, c, d]
 
 
-def main() -> None:
-    for machine, sizes, loads in CASES:
-        for point in cp.curve(machine, loads):
-            print(f"{machine.name}, K = {machine.hidden}, load {point.load}")
-            print(f"  {'theory':12}" + "".join(f"{name} = {getattr(point, name):+.4f}{'':11}" for name in "qcd"))
-            for inputs in sizes:
-                # The steps shrink as 1/patterns, so mixing takes about patterns² of them.
-                sweeps = int((point.load * inputs * machine.weights_per_input) ** 2 / 2) + 3000
-                found = sample_overlaps(machine, inputs, point.load, 24, sweeps)
-                cells = "".join(f"{name} = {it.value:+.4f} ± {it.error:.4f}  " for name, it in found.items())
-                print(f"  {inputs:4} inputs {cells}", flush=True)
+def sampled() -> Rows:
+    instances, full = sized(24, 2), cp.Committee(3, wiring="full")
+    cases = ("full 3", full, 120, 0.5), ("full 3", full, 90, 1), ("tree 3", cp.Committee(3), 180, 1)
+    for name, machine, inputs, load in cases:
+        (point,) = cp.curve(machine, [load])
+        # The steps shrink as 1/patterns, so mixing takes about patterns² of them.
+        sweeps = sized(int((load * inputs * machine.weights_per_input) ** 2 / 2) + 3000, 30)
+        found = sample_overlaps(machine, inputs, load, instances, sweeps)
+        cells = {
+            it: f"{with_error(*found[it])} ({getattr(point, it):.3f})" for it in ("q" if machine.is_tree else "qcd")
+        }
+        yield {f"{instances} instances": name, "Inputs": inputs, "Load": load, **cells}
 
 
-if __name__ == "__main__":
-    main()
+def trained() -> Rows:
+    instances = sized(20, 2)
+    for K, load in (3, 3.7), (4, 1.55), (5, 4.1):
+        machine, found = cp.Committee(K, wiring="full"), []
+        for seed in range(instances):
+            X, y = cp.random_patterns(machine, inputs=150, load=sized(load, 1), seed=seed)
+            if (fit := cp.train(machine, X, y, max_steps=5000, explain=False)).outcome == "stored":
+                units = fit.weights / np.linalg.norm(fit.weights, axis=1, keepdims=True)
+                found.append(((units @ units.T).sum() - K) / (K * (K - 1)))
+        yield {
+            "K": K,
+            "Load": load,
+            f"Stored, of {instances}": len(found),
+            "Their c": with_error(np.mean(found), sem(found)) if len(found) > 1 else "none",
+            "`1rsb`": f"{cp.capacity(machine, '1rsb').parameters['c']:.3f}",
+        }

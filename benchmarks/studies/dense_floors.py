@@ -1,18 +1,19 @@
 """The policies that `descent` ships, scored a second way, with none of its scoring code.
 
 The lattices are dense, fine and wide. There is no rule for their tails and no second derivative: r is computed at
-every test time, and T(t) = E δ² − v² r + ∫ 2 v w r dQ. `python benchmarks/dense_floors.py` takes five minutes and
-several GB. See docs/proofs/floors.md.
+every test time, and T(t) = E δ² − v² r + ∫ 2 v w r dQ. See docs/proofs/floors.md.
 """
 
 import itertools
 from functools import reduce
 
 import numpy as np
+from catalogue import Rows, sized
 from scipy.interpolate import CubicSpline
 from scipy.stats import norm
 
 import capacitas as cp
+from capacitas.text import rounded
 from capacitas.theory.floors import grids
 
 DIRECTIONS = np.array([[1, -1, 0], [1, 1, -2], [1, 1, 1]])
@@ -161,15 +162,22 @@ def dense_tests(machine: cp.Machine, left: np.ndarray, pulls: np.ndarray, parts:
     return np.array([paid / left[0, : len(modes)], *tests, moved + 0 * modes], float)
 
 
-if __name__ == "__main__":
-    for machine, settings in {
-        cp.Perceptron(margin=-1): [(3, 60), (4, 100)],
-        cp.Parity(2): [(8, 24), (16, 32)],
-        cp.Committee(3): [(4, 32), (8, 32)],
-        cp.Committee(5): [(2, 12)],
-        cp.Committee(3, wiring="full"): [(3, 16), (6, 14)],
-    }.items():
+def rescored() -> Rows:
+    cases = [
+        (cp.Perceptron(margin=-1), 4, 100),
+        (cp.Parity(2), 16, 32),
+        (cp.Committee(3), 4, 32),
+        (cp.Committee(5), 2, 12),
+        (cp.Committee(3, wiring="full"), 3, 16),
+    ]
+    for machine, parts, depth in sized(cases, cases[:1]):
         _, policy, _ = grids.chosen(machine, grids.BRIEF)
-        loads = [1 / machine.hidden / dense_tests(machine, policy.left, policy.pulls, *it).max() for it in settings]
-        value, error = grids.floor(machine, grids.BRIEF).estimate
-        print(f"{machine.described}: floor {value - error:.5f}, dense {np.round(loads, 5)}", flush=True)
+        found, tests = grids.floor(machine, grids.BRIEF), dense_tests(machine, policy.left, policy.pulls, parts, depth)
+        yield {
+            "Machine": machine.described,
+            "Floor": rounded(found.estimate.value - found.estimate.error, down=True, places=3),
+            "Finer grid": f"{found.parameters['fine_load']:.4f}",
+            "Second scorer": f"{1 / machine.hidden / tests.max():.4f}",
+            "Its times on each piece": parts,
+            r"Its reach, in $\sqrt{1 - t}$": depth,
+        }

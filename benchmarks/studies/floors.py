@@ -1,17 +1,14 @@
-"""The floors that `descent` reaches on grids, the errors of those grids, and the same policies simulated.
-
-`python benchmarks/floors.py [floors] [errors] [simulation]`. See docs/proofs/floors.md.
-"""
+"""The floors that `descent` reaches on grids, their errors, and the policies simulated. See docs/proofs/floors.md."""
 
 import itertools
-import sys
-import time
 
 import numpy as np
+from catalogue import Rows, sized
 from scipy.ndimage import map_coordinates, spline_filter
 from scipy.special import logsumexp, ndtr, roots_hermitenorm
 
 import capacitas as cp
+from capacitas.text import rounded
 from capacitas.theory.floors import grids
 from capacitas.theory.floors.correction import TESTS_PER_PIECE, Policy
 from capacitas.theory.floors.shared_block import MODES, SharedBlock
@@ -20,12 +17,14 @@ from capacitas.theory.floors.trees import Tree, is_least_forcing
 FULL, MULTIPLEXER = cp.Committee(3, wiring="full"), cp.BooleanMachine(3, "00110101")
 MACHINES = [
     *(cp.Perceptron(margin=it) for it in (-0.5, -1)),
-    *(cp.Committee(it) for it in range(3, 10)),
+    *(cp.Committee(it) for it in (3, 4, 5, 7, 9)),
     *(cp.Committee(3, margin=it) for it in (-0.5, 0.5)),
     *(cp.Parity(it) for it in range(2, 6)),
     MULTIPLEXER,
     FULL,
 ]
+# Elsewhere a larger budget gains next to nothing.
+BY_NAME = cp.Committee(7), cp.Committee(9), FULL
 
 
 def simulated(machine: cp.Machine, policy: Policy, patterns: int, parts: int, nodes: int) -> np.ndarray:
@@ -96,24 +95,33 @@ def at_knots(tests: np.ndarray) -> np.ndarray:
     return np.vstack([tests[0], tests[2:-1:TESTS_PER_PIECE], tests[-1]])
 
 
-def floors() -> None:
-    for machine, budget in itertools.product(MACHINES, (grids.BRIEF, grids.THOROUGH)):
-        start, (value, error) = time.process_time(), grids.floor(machine, budget).estimate
-        print(f"{machine.described}: {value - error:.5f}, {time.process_time() - start:.1f} s", flush=True)
+def floor_of(machine: cp.Machine, budget: grids.Budget) -> str:
+    value, error = grids.floor(machine, budget).estimate
+    return rounded(value - error, down=True, places=3)
 
 
-def errors() -> None:
-    """What the default bracket would claim from each pair of grids, against the finest grid that is run."""
+def reached() -> Rows:
+    for machine in sized(MACHINES, MACHINES[:1]):
+        thorough = floor_of(machine, grids.THOROUGH) if machine in BY_NAME else ""
+        yield {"Machine": machine.described, "Default": floor_of(machine, grids.BRIEF), "By name": thorough}
+
+
+def errors() -> Rows:
+    """What the default bracket would claim from each pair of grids, over the load on the finest grid that is run."""
     others = [cp.Committee(5, margin=-0.7), cp.Committee(5, margin=0.7), cp.Committee(4, threshold=2)]
-    for machine in [*MACHINES[1:7], *MACHINES[9:14], *others]:
+    machines, shares = sized([*MACHINES[1:6], *MACHINES[7:12], *others], MACHINES[1:2]), []
+    for machine in machines:
         problem, policy, _ = grids.chosen(machine, grids.BRIEF)
         ladder = [it for it in grids.GRIDS if problem.cost(policy, it)[0] < 3e9]
         loads = np.array([1 / problem.score(policy, it).tests.max() for it in ladder])
         allowances = np.array([it.allowance for it in ladder[1:]])
-        claims = np.minimum(loads[1:], loads[:-1]) * (1 - allowances) - np.abs(np.diff(loads))
-        with np.printoptions(precision=3, suppress=True):
-            print(machine.described, "grids, %:", 100 * (loads / loads[-1] - 1), end=" ")
-            print("claims, %:", 100 * (claims / loads[-1] - 1), flush=True)
+        shares += [*(np.minimum(loads[1:], loads[:-1]) * (1 - allowances) - np.abs(np.diff(loads))) / loads[-1]]
+    yield {
+        "Machines": len(machines),
+        "Pairs of grids": len(shares),
+        "Floors above the finest grid's load": sum(it > 1 for it in shares),
+        "Highest floor over that load": f"{max(shares):.5f}",
+    }
 
 
 def short_policy(problem: Tree | SharedBlock) -> Policy:
@@ -124,18 +132,16 @@ def short_policy(problem: Tree | SharedBlock) -> Policy:
     return problem.policy(np.r_[1.2, -0.3, np.log([0.6] * 7), 0.5, [0.3, -0.2][: problem.axes - 1]])
 
 
-def simulation() -> None:
-    for machine in cp.Perceptron(margin=-1), cp.Parity(2), cp.Committee(3), FULL:
+def simulation() -> Rows:
+    machines, patterns = [cp.Perceptron(margin=-1), cp.Parity(2), cp.Committee(3), FULL], sized(300_000, 1000)
+    for machine in sized(machines, machines[:1]):
         problem, policy, _ = grids.chosen(machine, grids.BRIEF)
         policy = short_policy(problem) if machine.hidden == 3 else policy
         tests = at_knots(problem.score(policy, grids.GRIDS[3]).tests)
-        found = simulated(machine, policy, 300_000, 8, {1: 401, 2: 121, 3: 41}[machine.hidden])
-        print(
-            machine.described, "on the grid and simulated:", 1 / machine.hidden / np.array([tests.max(), found.max()])
-        )
-        print("  ratios at the knots:", (found / tests).mean(axis=1).round(3), flush=True)
-
-
-if __name__ == "__main__":
-    for part in sys.argv[1:] or ["floors", "errors", "simulation"]:
-        {"floors": floors, "errors": errors, "simulation": simulation}[part]()
+        found = simulated(machine, policy, patterns, 8, {1: 401, 2: 121, 3: 41}[machine.hidden])
+        ratios = (found / tests).mean(axis=1)
+        yield {
+            "Machine": machine.described,
+            "Patterns": f"{patterns:,}",
+            "Simulated tests over the grid's": f"{ratios.min():.3f} to {ratios.max():.3f}",
+        }

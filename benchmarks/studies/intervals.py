@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from catalogue import Rows, sized
 from scipy import optimize, special, stats
 
 import capacitas as cp
@@ -78,14 +79,14 @@ def coverage(shape: str, plan: Callable, instances: int, repeats: int, seed: int
     return {name: float(np.mean(each)) for name, each in hits.items()}
 
 
-def main(repeats: int = 200) -> None:
+def sweeps() -> Rows:
+    plans, repeats = ((adaptive, 10), (adaptive, 100), (grid, 20)), sized(100, 1)
     for seed, shape in enumerate(SHAPES):
-        for plan, instances in ((adaptive, 10), (adaptive, 100), (grid, 20)):
-            shares = "".join(
-                f"  {name} {share:.1%}" for name, share in coverage(shape, plan, instances, repeats, seed).items()
-            )
-            print(f"{shape:14}{plan.__name__:9}{instances:4} instances{shares}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        found = [coverage(shape, *plan, repeats, len(plans) * seed + place) for place, plan in enumerate(plans)]
+        points, thresholds, limits = (f"{share:.1%}" for share in np.mean([[*it.values()] for it in found], axis=0))
+        yield {
+            f"True curve, {len(plans) * repeats} sweeps each": shape,
+            "Fractions stored": points,
+            "Thresholds": thresholds,
+            "Limits": limits,
+        }
