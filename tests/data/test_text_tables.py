@@ -369,3 +369,12 @@ def test_a_short_and_very_wide_table_reads_as_any_other(read, delimiter, decimal
     frame.iloc[2, 700] = np.nan
     with pytest.raises(BadInputError, match=r"row 4.*g700.*no value"):
         read(frame.to_csv(sep=delimiter, decimal=decimal), label="kind")
+
+
+@pytest.mark.parametrize(("delimiter", "half"), [(",", "0.5"), (";", "0,5")])
+def test_a_name_with_an_underscore_is_no_number(read, delimiter, half):
+    rows = [["session", "v", "w"], ["1_2", half, "3"], ["1_3", "2", half]]
+    data = read("\n".join(map(delimiter.join, rows)), ignore="session")
+    assert data.patterns.tolist() == [[0.5, 3], [2, 0.5]]
+    with pytest.raises(BadInputError, match="'1_2', which is not a finite number"):
+        read("\n".join(map(delimiter.join, rows)), keep="session")
