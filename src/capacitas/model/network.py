@@ -2,15 +2,12 @@
 
 import io
 import json
-import math
-import zipfile
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
+from numpy.lib.npyio import NpzFile
 from numpy.typing import ArrayLike, NDArray
 
 from capacitas.checks import whole_number
@@ -18,7 +15,7 @@ from capacitas.errors import BadInputError
 from capacitas.files import PathLike, write_whole
 from capacitas.model import machines
 from capacitas.model.machines import MAX_WEIGHT_ARRAY, Machine, require_machine
-from capacitas.model.output_layer import OutputLayer, checked_layer
+from capacitas.model.output_layer import OutputLayer
 
 _FORMAT = "capacitas-network"
 _VERSION = 3
@@ -75,8 +72,9 @@ class Network:
     ) -> None:
         require_machine(machine)
         object.__setattr__(self, "machine", machine)
-        arrays = dict(zip(("weights", "biases"), machine.checked_weights(weights, biases), strict=True))
-        if layer := checked_layer(machine.channel.rule, output_weights, output_bias):
+        W, b, layer = machine.checked_weights(weights, biases, output_weights, output_bias)
+        arrays = {"weights": W, "biases": b}
+        if layer:
             arrays["output_weights"] = layer.weights
             object.__setattr__(self, "output_bias", layer.bias)
         for name, array in arrays.items():
@@ -190,40 +188,24 @@ def load(path: PathLike) -> Network:
     [[1.0, -1.0]]
     """
     try:
-        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+        with Path(path).expanduser().open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
             return _read(archive)
-    except (
-        OSError,
-        ValueError,
-        TypeError,
-        EOFError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as failure:
+    except Exception as failure:  # A damaged archive raises errors of nearly every class.
         cause = getattr(failure, "strerror", None) or failure
         raise BadInputError(f"cannot load a network from {str(path)!r}: {cause}") from failure
 
 
-def _read(archive: zipfile.ZipFile) -> Network:
-    def array(name: str, most_bytes: int = 8 * MAX_WEIGHT_ARRAY) -> NDArray[Any]:
-        member = f"{name}.npy"
-        if member not in archive.namelist():
+def _read(archive: NpzFile) -> Network:
+    def array(name: str) -> NDArray[Any]:
+        if name not in archive:
             raise BadInputError(f"it has no entry '{name}', so it is not a whole capacitas network")
-        # NumPy writes no others, and each other decompressor has errors of its own.
-        if archive.getinfo(member).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise BadInputError(f"'{name}' is damaged, or compressed in a way that NumPy does not use")
-        with archive.open(member) as file:
-            is_first_version = npy.read_magic(file) == (1, 0)
-            shape, _, kind = (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(file)
-            if math.prod(shape) * kind.itemsize > min(most_bytes, archive.getinfo(member).file_size):
-                raise BadInputError(f"'{name}' declares the shape {shape}, more than it holds or may hold")
-            file.seek(0)
-            return npy.read_array(file, allow_pickle=False)
+        return archive[name]
 
     def scalar(name: str) -> Any:
-        return array(name, 2**16).item()
+        return array(name).item()
 
+    if any(it.file_size > 9 * MAX_WEIGHT_ARRAY for it in archive.zip.infolist()):
+        raise BadInputError(f"it holds more than the limit of {MAX_WEIGHT_ARRAY:,} weights")
     if scalar("format") != _FORMAT:
         raise BadInputError("it is not a capacitas network")
     version = whole_number("its version", scalar("version"), least=1, most=10**9)

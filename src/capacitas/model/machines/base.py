@@ -19,7 +19,7 @@ from capacitas.model.activations import Activation, checked_activation, name_of
 from capacitas.model.arrays import check_paired, checked_labels, checked_patterns, real_array, row_chunks
 from capacitas.model.channel import Channel
 from capacitas.model.fields import lengths, scaled_fields
-from capacitas.model.output_layer import checked_layer
+from capacitas.model.output_layer import OutputLayer, checked_layer
 from capacitas.model.rules import Rule, TrainedSum
 from capacitas.model.weight_sets import WEIGHT_SETS
 from capacitas.numerics.types import Floats
@@ -321,9 +321,13 @@ class Machine(ABC):
         return self.channel.output(checked)
 
     def checked_weights(
-        self, weights: ArrayLike, biases: ArrayLike | None = None
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Weights of shape (hidden, inputs) that respect the wiring, and a bias for each unit, or zeros."""
+        self,
+        weights: ArrayLike,
+        biases: ArrayLike | None = None,
+        output_weights: ArrayLike | None = None,
+        output_bias: ArrayLike | None = None,
+    ) -> tuple[Floats, Floats, OutputLayer | None]:
+        """Weights that respect the wiring, a bias for each unit or zeros, and an MLP's output layer."""
         W, allowed = real_array("weights", weights, ("hidden", "inputs")), WEIGHT_SETS[self.weights]
         if len(W) != self.hidden:
             raise BadInputError(f"weights must have {self.hidden} rows, one per unit, not {len(W)}")
@@ -341,7 +345,7 @@ class Machine(ABC):
             raise BadInputError(f"there are {len(b)} biases for {self.hidden} units")
         if b.any() and not self.bias:
             raise BadInputError("biases need a machine made with bias=True")
-        return W, b
+        return W, b, checked_layer(self.channel.rule, output_weights, output_bias)
 
     def forward(
         self,
@@ -378,8 +382,9 @@ class Machine(ABC):
         >>> cp.Parity(2).forward([[1, 1, 0], [0, 0, 1]], [[2, -1, 1], [2, -3, 1]]).tolist()
         [1, -1]
         """
-        W, b, X = self._checked_pass(weights, biases, patterns)
-        outputs, layer = np.zeros(X.shape[0], np.int8), checked_layer(self.channel.rule, output_weights, output_bias)
+        W, b, layer = self.checked_weights(weights, biases, output_weights, output_bias)
+        X = _patterns_for(W, patterns)
+        outputs = np.zeros(X.shape[0], np.int8)
         scales = np.ones(len(W)) if self.has_sign_units or layer else lengths(W)
         if scales.all():
             for rows in row_chunks(*X.shape):
@@ -387,14 +392,7 @@ class Machine(ABC):
         return outputs
 
     def is_stored(
-        self,
-        weights: ArrayLike,
-        patterns: ArrayLike,
-        labels: ArrayLike,
-        *,
-        biases: ArrayLike | None = None,
-        output_weights: ArrayLike | None = None,
-        output_bias: ArrayLike | None = None,
+        self, weights: ArrayLike, patterns: ArrayLike, labels: ArrayLike, **others: ArrayLike | None
     ) -> NDArray[np.bool_]:
         """Say for each pattern whether these weights give it its label, with the machine's margin.
 
@@ -406,10 +404,8 @@ class Machine(ABC):
             One row for each pattern.
         labels : array_like of shape (patterns,)
             The wanted output for each pattern, +1 or −1.
-        biases : array_like of shape (hidden,), optional
-            The units' biases, which a machine with `bias=True` needs.
-        output_weights, output_bias : array_like of shape (hidden,) and float, optional
-            The output layer, which an `MLP` needs.
+        others : keywords, optional
+            The `biases`, `output_weights` and `output_bias`, as for `forward`.
 
         Returns
         -------
@@ -423,28 +419,18 @@ class Machine(ABC):
         [True, False]
         """
         check_paired("labels", patterns, labels)
-        if checked_layer(self.channel.rule, output_weights, output_bias) or not self.margin:
-            outputs = self.forward(
-                weights, patterns, biases=biases, output_weights=output_weights, output_bias=output_bias
-            )
+        if not self.margin:
+            outputs = self.forward(weights, patterns, **others)
             return np.asarray(outputs == checked_labels(labels, len(outputs)))
-        W, b, X = self._checked_pass(weights, biases, patterns)
+        W, b, _ = self.checked_weights(weights, **others)
+        X = _patterns_for(W, patterns)
         y, scales = checked_labels(labels, X.shape[0]), lengths(W)
         stored = np.empty(len(y), dtype=np.bool_)
         for rows in row_chunks(*X.shape):
             stored[rows] = self.channel.is_right(scaled_fields(W, b, X[rows], np.ones(len(W))), y[rows], scales)
         return stored
 
-    def stores(
-        self,
-        weights: ArrayLike,
-        patterns: ArrayLike,
-        labels: ArrayLike,
-        *,
-        biases: ArrayLike | None = None,
-        output_weights: ArrayLike | None = None,
-        output_bias: ArrayLike | None = None,
-    ) -> bool:
+    def stores(self, weights: ArrayLike, patterns: ArrayLike, labels: ArrayLike, **others: ArrayLike | None) -> bool:
         """Say whether these weights give every pattern its label, with the machine's margin.
 
         Parameters
@@ -455,10 +441,8 @@ class Machine(ABC):
             One row for each pattern.
         labels : array_like of shape (patterns,)
             The wanted output for each pattern, +1 or −1.
-        biases : array_like of shape (hidden,), optional
-            The units' biases, which a machine with `bias=True` needs.
-        output_weights, output_bias : array_like of shape (hidden,) and float, optional
-            The output layer, which an `MLP` needs.
+        others : keywords, optional
+            The `biases`, `output_weights` and `output_bias`, as for `forward`.
 
         Returns
         -------
@@ -471,17 +455,14 @@ class Machine(ABC):
         >>> cp.Perceptron().stores([[1, -1]], [[2, 1], [1, 2]], [1, -1])
         True
         """
-        rest = {"biases": biases, "output_weights": output_weights, "output_bias": output_bias}
-        return bool(self.is_stored(weights, patterns, labels, **rest).all())
+        return bool(self.is_stored(weights, patterns, labels, **others).all())
 
-    def _checked_pass(
-        self, weights: ArrayLike, biases: ArrayLike | None, patterns: ArrayLike
-    ) -> tuple[Floats, Floats, NDArray[Any]]:
-        W, b = self.checked_weights(weights, biases)
-        X = checked_patterns(patterns)
-        if W.shape[1] != X.shape[1]:
-            raise BadInputError(f"weights of shape {W.shape} do not fit patterns of shape {X.shape}")
-        return W, b, X
+
+def _patterns_for(weights: Floats, patterns: ArrayLike) -> NDArray[Any]:
+    X = checked_patterns(patterns)
+    if weights.shape[1] != X.shape[1]:
+        raise BadInputError(f"weights of shape {weights.shape} do not fit patterns of shape {X.shape}")
+    return X
 
 
 def _breaches(cls: type[Machine]) -> Iterator[str]:
