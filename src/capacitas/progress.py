@@ -101,17 +101,10 @@ def showing(wanted: bool | None) -> Iterator[None]:
 
 def tracked(items: Sequence[Item], name: str) -> Iterator[Item]:
     """`items`, counted under `name` if progress is being shown."""
-    display = _DISPLAY.get()
-    if display is None:
-        yield from items
-        return
-    depth = len(display.loops)
-    try:
-        for done, item in enumerate(items):
-            display.show(depth, Loop(name, done, len(items)))
+    with metered(name, len(items), 0) as meter:
+        for place, item in enumerate(items):
+            meter.advance(min(place, 1), 0)
             yield item
-    finally:
-        del display.loops[depth:]
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import capacitas as cp
 from capacitas.cli.options import Seed, flag, given
 from capacitas.cli.output import Output
 from capacitas.cli.parsing import choice, parse_positive, parse_real, parse_reals, parse_whole, parse_wholes
-from capacitas.cli.reading import Reading, UnusedColumn, file_and_reading, refuse_overwriting
+from capacitas.cli.reading import Files, Reading, UnusedColumn, refuse_overwriting
 from capacitas.errors import BadInputError
 from capacitas.progress import showing
 from capacitas.report import report_of
@@ -104,7 +104,6 @@ def geometry(
     refuse_overwriting([*files, label, *classes], plot=output.plot)
     _refuse(
         {
-            "a file is named twice": len(set(files)) < len(files),
             "give --match or --no-match, not both": no_match and match is not None,
             "--times and --baseline need --time-axis": time_axis is None and (times, baseline) != (None, None),
             "--difference needs two files, or the control": difference and no_null and len(files) == 1,
@@ -119,8 +118,8 @@ def geometry(
     options |= {"resamples": resamples, "samples": samples, "seed": seed, "shuffles": shuffles, "interval": interval}
     options |= {"match": match or not no_match, "match_neurons": match_neurons, "pairs": pairs, "time_axis": time_axis}
     variable, options["times"] = (times, None) if isinstance(times, str) else (None, times)
-    reading = replace(reading, flatten=reading.flatten or time_axis is not None)
-    layers, failure = _read(files, classes, reading, time_axis, label=label, times=variable)
+    data = Files(files, replace(reading, flatten=reading.flatten or time_axis is not None))
+    layers = _read(data, dict(zip(files, classes, strict=True)), time_axis, label=label, times=variable)
     if baseline is not None and time_axis is not None:
         _require_bin(layers, baseline, time_axis, options["times"])
     # The report sets what was assumed of each file beside its result.
@@ -131,7 +130,7 @@ def geometry(
     except BadInputError as bad:
         if not (done := getattr(bad, "done", None)):
             raise
-        failure = BadInputError(printable(f"{bad}; nothing after it was measured"))
+        data.failure = BadInputError(printable(f"{bad}; nothing after it was measured"))
     unfinished = [name for name in files if name not in done]
     if time_axis is not None:
         unfinished += [name for name, it in done.items() if len(it) < _bins(layers[name], time_axis)]
@@ -141,9 +140,7 @@ def geometry(
     read = {name: (replace(it, columns=()).record(), it.assumptions()) for name, it in layers.items() if name in done}
     for record, _ in read.values():
         del record["columns"]
-    output.write(report.with_files(read), unfinished=[] if failure else unfinished)
-    if failure:
-        raise failure
+    data.write(output, report.with_files(read), unfinished)
 
 
 def _refuse(faults: Mapping[str, bool]) -> None:
@@ -153,24 +150,20 @@ def _refuse(faults: Mapping[str, bool]) -> None:
 
 
 def _read(
-    files: Sequence[str], groups: Sequence[str | None], reading: Reading, time_axis: int | None, **options: Any
-) -> tuple[dict[str, "cp.Dataset"], BadInputError | None]:
-    """All are read first, since they are matched. A bad file does not cost the results before it."""
-    layers: dict[str, cp.Dataset] = {}
-    sources, failure = {name: file_and_reading(name, reading) for name in files}, None
-    used = {*groups, *(it.variable for _, it in sources.values())}
-    for (name, (file, own)), classes in zip(sources.items(), groups, strict=True):
-        try:
-            data = cp.read_patterns(file, groups=classes, as_layer=True, **given(own), **options)
-        except BadInputError as bad:
-            if not layers:
-                raise
-            failure = BadInputError(printable(f"{name} and the files after it were not measured: {bad}"))
-            break
+    files: Files, groups: Mapping[str, str | None], time_axis: int | None, **options: Any
+) -> dict[str, "cp.Dataset"]:
+    """All are read first, since they are matched."""
+    used = {*groups.values(), *(it.variable for _, it in files.sources.values())} if len(groups) > 1 else set()
+
+    def layer(name: str) -> "cp.Dataset":
+        file, reading = files.sources[name]
+        data = cp.read_patterns(file, groups=groups[name], as_layer=True, **given(reading), **options)
         # What the user has named needs no remark, and would need one for each layer.
         said = ("The patterns are",) * (file != name) + ("Each matrix was",) * (time_axis is not None)
-        ignored = tuple(it for it in data.ignored if it.name not in used or len(files) == 1)
-        layers[name] = replace(data, ignored=ignored, notes=tuple(it for it in data.notes if not it.startswith(said)))
+        ignored = tuple(it for it in data.ignored if it.name not in used)
+        return replace(data, ignored=ignored, notes=tuple(it for it in data.notes if not it.startswith(said)))
+
+    layers = dict(files.each(layer))
     lines = next(iter(layers.values())).summary()
     if len(layers) > 1 or time_axis is not None:
         shapes = {name: (len(it.patterns), *(it.shape or it.patterns.shape[1:])) for name, it in layers.items()}
@@ -181,7 +174,7 @@ def _read(
             {name: [it for it in data.summary()[2:] if it != "Ignored: nothing."] for name, data in layers.items()}
         )
     print(*map(printable, lines), sep="\n", file=sys.stderr)
-    return layers, failure
+    return layers
 
 
 def _bins(data: "cp.Dataset", axis: int) -> int:

@@ -12,7 +12,7 @@ from capacitas.cli.machines import MachineFlags
 from capacitas.cli.options import TrialFlags, flag, given
 from capacitas.cli.output import Output
 from capacitas.cli.parsing import parse_names, parse_positive, parse_reals, parse_whole
-from capacitas.cli.reading import Files, GroupsColumn, Reading, UnusedColumn, refuse_overwriting
+from capacitas.cli.reading import Files, GroupsColumn, Reading, UnusedColumn, read_file, refuse_overwriting
 from capacitas.errors import BadInputError
 from capacitas.report import report_of
 
@@ -78,7 +78,15 @@ def measure(
         cp.measure(machine, [])  # It refuses a machine before it looks at the patterns, so no file is read in vain.
     options: dict[str, Any] = given(running) | {"center": center, "rounding": rounding, "null": not no_null}
     options |= {"method": method, "trials": trials, "trainer": trainer}
-    data = Files(files, reading, label=label, groups=groups)
-    done = data.results(output, lambda dataset: cp.measure(machine, dataset.patterns, groups=dataset.groups, **options))
+    data, readings = Files(files, reading), {}
+
+    def measured(name: str) -> "cp.Measurement":
+        dataset = read_file(*data.sources[name], label=label, groups=groups)
+        found = cp.measure(machine, dataset.patterns, groups=dataset.groups, **options)
+        readings[name] = dataset.record(), dataset.assumptions()
+        return found
+
+    done = dict(output.until_interrupted(data.each(measured)))
     remarks = [_UNUSED_LABELS] if label is not None and groups is None else []
-    data.write(output, report_of(done, named=len(files) > 1, remarks=remarks))
+    report = report_of(done, named=len(files) > 1, remarks=remarks).with_files(readings)
+    data.write(output, report, unfinished=files[len(done) :])

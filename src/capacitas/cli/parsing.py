@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from functools import partial
+from typing import TypeVar
 
 from capacitas.checks import checked_seed, one_of, positive_number, shown, whole_number
 from capacitas.errors import BadInputError
 
 MAX_LIST_LENGTH = 10_000
+Number = TypeVar("Number", int, Decimal)
 
 
 def parse_real(text: str) -> float:
@@ -58,33 +60,33 @@ def parse_names(text: str) -> list[str]:
 
 def parse_wholes(text: str, *, most: int | None = None) -> list[int]:
     """The distinct numbers in a list such as 1,3,5 or 1:21:2, whose ranges include both ends."""
-    items = items_of(text)
-    if any(re.search(r"\d(\s+|-|\.\.|;|\^)\d|^00", item) for item in items):
+    if any(re.search(r"\d(\s+|-|\.\.|;|\^)\d|^00", item) for item in items_of(text)):
         raise BadInputError(f"{shown(text)} is not a list; write 1,3,5 or 1:21:2, and a million as 1e6")
-    ranges = [_parse_range(item, most) for item in items]
-    length = sum(map(_length, ranges))
-    if length > MAX_LIST_LENGTH:
-        longest = max(ranges, key=_length)
-        step = longest.step * -(-length // MAX_LIST_LENGTH)
-        advice = f"{longest.start}:{longest.stop - 1}:{step}" if len(ranges) == 1 else "a shorter list"
-        raise BadInputError(f"it lists {length:,} values and the limit is {MAX_LIST_LENGTH:,}; try {advice}")
-    return list(dict.fromkeys(value for values in ranges for value in values))
+    return list(dict.fromkeys(_expanded(text, partial(parse_whole, most=most))))
 
 
 def parse_reals(text: str) -> list[float]:
     """The distinct numbers in a list such as 1,2.5 or 0.5:6:0.25. Ranges are stepped in decimals, so none drifts."""
-    values: list[Decimal] = []
+    return list(dict.fromkeys(map(float, _expanded(text, _parse_decimal))))
+
+
+def _expanded(text: str, parse: Callable[[str], Number]) -> list[Number]:
+    values: list[Number] = []
     for item in items_of(text):
-        first, *others = map(_parse_decimal, _range_parts(item))
-        last, step = (*others, Decimal(1))[:2] if others else (first, Decimal(1))
+        parts = [part.strip() for part in item.split(":")]
+        if len(parts) > 3 or not all(parts):
+            raise BadInputError(f"{shown(item)} is not a range; write first:last or first:last:step, as in 1:21:2")
+        first, last = map(parse, (parts * 2)[:2])
         if last < first:
-            raise BadInputError(f"the range {first}:{last} runs backwards; did you mean {last}:{first}?")
-        if step <= 0:
-            raise BadInputError(f"the step must be above 0, not {step}")
-        if len(values) + (last - first) / step >= MAX_LIST_LENGTH:
+            meant = ":".join([parts[1], parts[0], *(part.lstrip("-") for part in parts[2:])])
+            raise BadInputError(f"the range {first}:{last} runs backwards; did you mean {meant}?")
+        if parts[2:] and _parse_decimal(parts[2]) <= 0:
+            raise BadInputError(f"the step must be above 0, not {parts[2]}")
+        step = parse(parts[2] if parts[2:] else "1")
+        if last - first >= step * (MAX_LIST_LENGTH - len(values)):
             raise BadInputError(f"it lists more than {MAX_LIST_LENGTH:,} values; try a longer step")
-        values += (first + count * step for count in range(int((last - first) / step) + 1))
-    return list(dict.fromkeys(map(float, values)))
+        values += (first + count * step for count in range(int((last - first) // step) + 1))
+    return values
 
 
 def items_of(text: str) -> list[str]:
@@ -107,24 +109,3 @@ def _parse_decimal(text: str) -> Decimal:
     if not number.is_finite() or abs(number.adjusted()) > 100:
         raise BadInputError(f"{shown(text.strip())} is not a number; write a list as 1,2.5 or 0.5:6:0.25")
     return number
-
-
-def _length(values: range) -> int:
-    """`len`, which itself overflows past 2^63."""
-    return -((values.start - values.stop) // values.step)
-
-
-def _range_parts(item: str) -> list[str]:
-    parts = item.split(":")
-    if len(parts) > 3 or not all(part.strip() for part in parts):
-        raise BadInputError(f"{shown(item)} is not a range; write first:last or first:last:step, as in 1:21:2")
-    return parts
-
-
-def _parse_range(item: str, most: int | None) -> range:
-    parts = _range_parts(item)
-    first, last = (parse_whole(part, most=most) for part in (parts * 2)[:2])
-    if last < first:
-        step_text = f":{parts[2].strip().lstrip('-')}" if len(parts) == 3 else ""
-        raise BadInputError(f"the range {first}:{last} runs backwards; did you mean {last}:{first}{step_text}?")
-    return range(first, last + 1, parse_whole(parts[2], "the step", most=most) if len(parts) == 3 else 1)

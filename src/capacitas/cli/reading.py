@@ -17,7 +17,7 @@ from capacitas.cli.output import Output
 from capacitas.cli.parsing import parse_names, parse_whole, parse_yes_or_no
 from capacitas.errors import BadInputError
 from capacitas.progress import tracked
-from capacitas.report.formats import Record, Report
+from capacitas.report.formats import Report
 from capacitas.text import printable
 
 Found = TypeVar("Found")
@@ -88,7 +88,7 @@ def _is_same_file(first: str, second: str | Path) -> bool:
     return False
 
 
-def file_and_reading(name: str, reading: Reading) -> tuple[str, Reading]:
+def _file_and_reading(name: str, reading: Reading) -> tuple[str, Reading]:
     """FILE:VARIABLE stands for FILE with that --variable. A file that has the whole name comes first."""
     file, _, variable = name.rpartition(":")
     if _exists(name):
@@ -114,41 +114,29 @@ def read_file(name: str, reading: Reading, **options: Any) -> "cp.Dataset":
 
 
 class Files:
-    """Several files that are read and worked on in turn. A bad one does not cost the results before it."""
+    """Several files that are taken in turn. The `failure` of one does not cost the results before it."""
 
-    def __init__(self, names: Sequence[str], reading: Reading, **options: Any) -> None:
+    def __init__(self, names: Sequence[str], reading: Reading) -> None:
         if len(set(names)) < len(names):
             raise BadInputError("a file is named twice")
         # A mistyped last name should not wait for all the others to be measured.
-        self._sources = {name: file_and_reading(name, reading) for name in names}
-        self._options = options
-        self._unfinished = list(names)
-        self._readings: dict[str, tuple[Record, list[str]]] = {}
-        self._failure: BadInputError | None = None
+        self.sources = {name: _file_and_reading(name, reading) for name in names}
+        self.failure: BadInputError | None = None
 
-    def results(self, output: Output, work: Callable[["cp.Dataset"], Found]) -> dict[str, Found]:
-        """Each file's result by its name, up to a bad file or an interrupt."""
-        return dict(output.until_interrupted(self._each(work)))
-
-    def _each(self, work: Callable[["cp.Dataset"], Found]) -> Iterator[tuple[str, Found]]:
-        names = list(self._sources)
+    def each(self, work: Callable[[str], Found]) -> Iterator[tuple[str, Found]]:
+        """Each name with what `work` makes of it, up to a bad file."""
+        names = list(self.sources)
         for name in tracked(names, "files") if len(names) > 1 else names:
             try:
-                dataset = read_file(*self._sources[name], **self._options)
-                found, record = work(dataset), dataset.record()
+                yield name, work(name)
             except BadInputError as bad:
                 if name == names[0]:
                     raise
-                self._failure = BadInputError(printable(f"{name} and the files after it were not measured: {bad}"))
+                self.failure = BadInputError(printable(f"{name} and the files after it were not measured: {bad}"))
                 return
-            self._readings[name] = record, dataset.assumptions()
-            del dataset
-            self._unfinished.remove(name)
-            yield name, found
 
-    def write(self, output: Output, report: Report) -> None:
+    def write(self, output: Output, report: Report, unfinished: Sequence[str]) -> None:
         """Write the results, and then raise the error of any bad file."""
-        unfinished = [] if self._failure else self._unfinished
-        output.write(report.with_files(self._readings), unfinished=unfinished)
-        if self._failure:
-            raise self._failure
+        output.write(report, unfinished=[] if self.failure else unfinished)
+        if self.failure:
+            raise self.failure
