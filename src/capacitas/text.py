@@ -1,9 +1,13 @@
 """Numbers, lists and users' text, as they stand in a sentence or a cell."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal, localcontext
 from fractions import Fraction
+from typing import TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
 
 _SIGNIFICANT_DIGITS = 6
 
@@ -19,6 +23,14 @@ def abridged(items: Sequence[object], most: int = 10) -> str:
     """The first `most` items, joined by commas, and how many more there are."""
     rest = len(items) - most
     return ", ".join(map(str, items[:most])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def grouped(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
+    """The items of each key, with both in the order in which they come."""
+    groups: dict[Key, list[Item]] = {}
+    for key, item in pairs:
+        groups.setdefault(key, []).append(item)
+    return groups
 
 
 def rounded(value: float | Fraction, *, up: bool = False, down: bool = False, places: int | None = None) -> str:
@@ -40,11 +52,9 @@ def with_error(value: float, error: float) -> str:
     if error <= 0 or (value and error < 10 ** (Decimal(value).adjusted() + 1 - _SIGNIFICANT_DIGITS)):
         return rounded(value)
     bar = Context(prec=1, rounding=ROUND_CEILING).create_decimal(f"{error:.6g}")
-    number = Decimal(value).quantize(bar, context=Context(prec=2 * _SIGNIFICANT_DIGITS)) or Decimal(0).quantize(
-        bar, context=Context()
-    )
+    number = Decimal(value).quantize(bar, context=Context(prec=2 * _SIGNIFICANT_DIGITS))
     style = "f" if abs(bar.adjusted()) < 9 else "e"
-    return f"{number:{style}}±{bar:{style}}"
+    return f"{number:z{style}}±{bar:{style}}"
 
 
 def with_shortfall(value: float, error: float) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from capacitas.bracketing.results import SIDES, Bracket
+from capacitas.report.capacity import source_of
 from capacitas.report.formats import Report
 from capacitas.report.journal import journal_table
 from capacitas.report.records import record_of, row_of
@@ -11,7 +12,7 @@ from capacitas.report.scan import Scan
 from capacitas.report.table import Table
 from capacitas.text import with_interval
 from capacitas.theory.method import Standing
-from capacitas.theory.results import Capacity, basis_of, printed_value
+from capacitas.theory.results import Capacity, printed_value
 
 _HEADER = ("floor", "trained (95% interval)", "on weights", "predicted", "ceiling", "published ceiling")
 _NOUNS = {"floor": "floor", "reached": "trained load", "predicted": "prediction", "ceiling": "ceiling"}
@@ -78,24 +79,16 @@ def _row(found: Bracket) -> list[str]:
 
     reached = found.reached
     trained = ["{} ({})".format(*with_interval(reached._quantity)), str(found._weights)] if reached else [_NONE, ""]
-    return [
-        cell(found.floor),
-        *trained,
-        *map(cell, (found.predicted, found.ceiling, found.published_ceiling)),
-    ]
+    return [cell(found.floor), *trained, *map(cell, (found.predicted, found.ceiling, found.published_ceiling))]
 
 
 def _method_notes(brackets: Sequence[Bracket], scan: Scan) -> list[str]:
     """The method of each side, and how a bound was evaluated."""
-
-    def described(side: Capacity) -> str:
-        return f"{side.credit} ({basis_of(side)})" if side.standing.is_proved else side.credit
-
     exact, inexact = [it for it in brackets if it.exact], [it for it in brackets if not it.exact]
     nouns = {side: _NOUNS.get(side, "published ceiling") for side in _CSV if side != "reached"}
     parts = []
     for side, noun, among in (("exact", "exact", exact), *((*it, inexact) for it in nouns.items())):
-        own = ((described(getattr(it, side)), it) for it in among if getattr(it, side))
+        own = ((source_of(getattr(it, side)), it) for it in among if getattr(it, side))
         methods = scan.where(own, len(brackets if side == "exact" else among))
         if methods:
             parts.append(f"{noun} {', '.join(name + where for name, where in methods.items())}")

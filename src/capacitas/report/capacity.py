@@ -11,10 +11,11 @@ from capacitas.report.selection import agreeing, drawn, shown
 from capacitas.report.spelling import Cited
 from capacitas.report.table import Table
 from capacitas.report.words import ABOVE_CEILING, BELOW_FLOOR, flagged
+from capacitas.text import grouped
 from capacitas.theory.catalogue import Methods
 from capacitas.theory.method import Caveat, Evaluation, Standing
 from capacitas.theory.registry import method_named
-from capacitas.theory.results import Capacity, Skipped, Survey, printed_value
+from capacitas.theory.results import Capacity, Skipped, Survey, basis_of, printed_value
 
 _MEANINGS = {
     Standing.EXACT: "exact: the capacity itself.",
@@ -29,6 +30,7 @@ _EVALUATIONS = {
     Evaluation.SAMPLED: "sampled: it is a mean over a sample, and four standard errors are allowed for.",
 }
 _TIGHTEST_MARKS = {True: "yes", False: "", None: "unknown"}
+_HEADER = ("method", "per weight", "per input", "standing", "tightest", "proof", "method from")
 _MOST_REPEATS = 3
 
 
@@ -51,9 +53,7 @@ def report(found: Capacity | Survey | list[Survey], *, explain: bool = False) ->
 
 def methods_report(found: Methods) -> Report:
     """A row for each method, and below them what each needs."""
-    needing: dict[str, list[str]] = {}
-    for it in found.values():
-        needing.setdefault(it.needs, []).append(it.id)
+    needing = grouped((it.needs, it.id) for it in found.values())
     notes = [f"{', '.join(ids)}: for {needs}." for needs, ids in needing.items()]
     notes.append("A method may decline some of those machines too; cp.survey(machine).explain() says why.")
     rows = [[it.id, it.standing, it.summary] for it in found.values()]
@@ -69,13 +69,6 @@ def _tables(surveys: Sequence[Survey], explain: bool, how_to_explain: str) -> li
     is_comparison = any(len(survey) > 1 and survey.tightest for survey in surveys)
     if not (explain or surveys[0]._are_named):
         is_comparison = any(sum(it.standing.is_ceiling for it in group) > 1 for group in groups)
-    header = ["method", "per weight", "per input", "standing", "tightest", "proof", "method from"]
-    if machine.wiring != "full":
-        header.remove("per input")
-    if not is_comparison:
-        header.remove("tightest")
-    if not any(it.evaluation for it in results):
-        header.remove("proof")
     notes, hints = [], []
     if results:
         patterns = "Gaussian patterns" if coding.is_fair else "random patterns"
@@ -92,13 +85,12 @@ def _tables(surveys: Sequence[Survey], explain: bool, how_to_explain: str) -> li
         notes += [*_note_footnotes(results, Caveat, scan), *skipped_footnotes(owed, scan)]
         hints = _hints(surveys, how_to_explain)
     rows = [
-        [[*scan.cells(it), *_row(it, survey, group, header)] for it in group]
+        [[*scan.cells(it), *_row(it, survey, group, is_comparison)] for it in group]
         for survey, group in zip(surveys, groups, strict=True)
     ]
-    table = Table(
-        f"Storage capacity of the {scan.subject(machine, coding)}", [*scan.columns, *header], rows, notes, hints=hints
-    )
-    return [table, *_enclosure_tables(results, scan)]
+    title = f"Storage capacity of the {scan.subject(machine, coding)}"
+    table = Table(title, [*scan.columns, *_HEADER], rows, notes, hints=hints)
+    return [table.without_empty_columns(), *_enclosure_tables(results, scan)]
 
 
 def _owed(survey: Survey) -> Sequence[Skipped]:
@@ -124,20 +116,19 @@ def _hints(surveys: Sequence[Survey], how_to_explain: str) -> list[str]:
     return [*hints, f"{how_to_explain} adds {rows}the key and all notes."]
 
 
-def _row(result: Capacity, survey: Survey, group: Sequence[Capacity], header: Sequence[str]) -> list[str]:
+def _row(result: Capacity, survey: Survey, group: Sequence[Capacity], is_comparison: bool) -> list[str]:
     solved = normal_form(result.inherited_from or result.machine, result._coding).machine
     sources, name = method_named(result.method).sources(solved, result._coding), _name(result)
     others = len(agreeing(survey, group, result))
-    cells = {
-        "method": f"{name} and {others} more" if others else name,
-        "per weight": printed_value(result),
-        "per input": printed_value(result, result.machine.weights_per_input),
-        "standing": printed_standing(result),
-        "tightest": _TIGHTEST_MARKS[survey.is_tightest(result)],
-        "proof": flagged(*filter(None, ["unpublished" * result.unpublished, result.evaluation])),
-        "method from": Cited.of(sources),
-    }
-    return [cells[name] for name in header]
+    return [
+        f"{name} and {others} more" if others else name,
+        printed_value(result),
+        printed_value(result, result.machine.weights_per_input) if result.machine.wiring == "full" else "",
+        printed_standing(result),
+        _TIGHTEST_MARKS[survey.is_tightest(result)] if is_comparison else "",
+        flagged(*filter(None, ["unpublished" * result.unpublished, result.evaluation])),
+        Cited.of(sources),
+    ]
 
 
 def _name(result: Capacity) -> str:
@@ -173,15 +164,15 @@ def printed_standing(result: Capacity, words: str = "") -> str:
     )
 
 
+def source_of(result: Capacity) -> str:
+    """The method with its sources, and how a bound was evaluated."""
+    return f"{result.credit} ({basis_of(result)})" if result.standing.is_proved else result.credit
+
+
 def skipped_footnotes(skipped: Sequence[Skipped], scan: Scan | None = None) -> list[str]:
     """One sentence for each method, unless many share a reason, and one for the methods that are slow."""
-    slow: dict[Machine, list[str]] = {}
-    refused: dict[tuple[Machine, str], list[str]] = {}
-    for entry in skipped:
-        if entry.slow:
-            slow.setdefault(entry.machine, []).append(entry.method)
-        else:
-            refused.setdefault((entry.machine, entry.reason), []).append(entry.method)
+    slow = grouped((it.machine, it.method) for it in skipped if it.slow)
+    refused = grouped(((it.machine, it.reason), it.method) for it in skipped if not it.slow)
     remarks = []
     for (machine, reason), methods in refused.items():
         if len(methods) > _MOST_REPEATS:
@@ -197,17 +188,13 @@ def _note_footnotes(results: Sequence[Capacity], kind: type[str], scan: Scan) ->
 
     The standing has already given the warnings."""
     noted = [(result, note) for result in results for note in result.other_notes if isinstance(note, kind)]
-    methods: dict[str, set[str]] = {}
-    for result, note in noted:
-        methods.setdefault(note, set()).add(_name(result))
+    methods = grouped({(note, _name(result)) for result, note in noted})
     remarks = ((it.machine, f"Note on {_name(it)}" if len(methods[note]) == 1 else "Note", note) for it, note in noted)
     return _located(remarks, scan)
 
 
 def _located(remarks: Iterable[tuple[Machine, str, str]], scan: Scan) -> list[str]:
-    owners: dict[tuple[str, str], list[Case]] = {}
-    for machine, lead, text in remarks:
-        owners.setdefault((lead, text), []).append(Case(machine))
+    owners = grouped(((lead, text), Case(machine)) for machine, lead, text in remarks)
     return [f"{lead} at {scan.at(cases)}: {text}" for (lead, text), cases in owners.items()]
 
 
@@ -225,8 +212,5 @@ def _enclosure_tables(results: Sequence[Capacity], scan: Scan) -> list[Table]:
         if result.enclosure
     ]
     footnote = "Ball arithmetic proves these limits on each method's number. A bound stays a bound."
-    return (
-        [Table("Enclosures, per weight", (*scan.columns, "method", "is", "value"), groups, [footnote])]
-        if groups
-        else []
-    )
+    header = (*scan.columns, "method", "is", "value")
+    return [Table("Enclosures, per weight", header, groups, [footnote])] if groups else []

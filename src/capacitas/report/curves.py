@@ -7,7 +7,7 @@ from capacitas.report.formats import Report
 from capacitas.report.records import record_of, row_of
 from capacitas.report.table import Table
 from capacitas.report.words import ABOVE_CEILING, flagged, listing, subject_of
-from capacitas.text import with_error
+from capacitas.text import grouped, with_error
 from capacitas.theory.curves.phase_diagram import PhaseBoundaries, PhaseDiagram
 from capacitas.theory.curves.results import Curve, CurvePoint, Transition
 from capacitas.theory.curves.spectrum import Spectrum, SpectrumPoint
@@ -103,18 +103,14 @@ def _key(names: list[str]) -> list[str]:
 
 def _remarks(curve: Curve) -> list[str]:
     """The notes, and the loads that have no point."""
-    loads: dict[str, list[str]] = {}
-    for entry in curve.skipped:
-        loads.setdefault(entry.reason, []).append(f"{entry.load:.12g}")
+    loads = grouped((it.reason, f"{it.load:.12g}") for it in curve.skipped)
     return [*curve.notes, *(f"No point at load {', '.join(each)}: {reason}." for reason, each in loads.items())]
 
 
 def spectrum_report(found: Spectrum) -> Report:
     """A row for each power."""
-    header = ["r", *_SPECTRUM_HEADINGS.values()]
-    rows = [[f"{it.r:.12g}", *(_cell(it, name) for name in _SPECTRUM_HEADINGS)] for it in found.points]
-    if found.above_ceiling:
-        header, rows = [*header, "warning"], [[*row, ABOVE_CEILING] for row in rows]
+    header, warning = ["r", *_SPECTRUM_HEADINGS.values(), "warning"], flagged(above_ceiling=found.above_ceiling)
+    rows = [[f"{it.r:.12g}", *(_cell(it, name) for name in _SPECTRUM_HEADINGS), warning] for it in found.points]
     key = [
         "With n inputs, exp(n N) cells have the volume exp(-n w) and dominate the sum of V^r, which is exp(-n r g).",
         "r = 1 picks the cells that hold nearly all the volume, and r = 0 the most numerous. ± is numerical error.",
@@ -124,9 +120,8 @@ def spectrum_report(found: Spectrum) -> Report:
     standing = flagged(found.standing, above_ceiling=found.above_ceiling)
     title = f"Cells of the {listing(found.machine)}, at load {found.load:.12g} ({standing})"
     records = [row_of(found, point, without=_PROSE) for point in found.points]
-    return Report(
-        [Table(title, header, [rows], key)], records, record_of(found, without=["points"], results=found.points)
-    )
+    table = Table(title, header, [rows], key).without_empty_columns()
+    return Report([table], records, record_of(found, without=["points"], results=found.points))
 
 
 def phase_diagram_report(found: PhaseDiagram) -> Report:

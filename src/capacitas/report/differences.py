@@ -1,7 +1,7 @@
 """Differences between results of `geometry`."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from capacitas.report.formats import Report
@@ -40,31 +40,10 @@ def report(found: Any) -> Report:
     """The report of a `Difference`, or of any lists and dictionaries of them."""
     each = list(_each(found))
     notes = list(dict.fromkeys(note for it in each for note in it.notes))
-    groups = [
-        [
-            [
-                it.first,
-                it.second,
-                "" if it.time is None else str(it.time),
-                "yes" if it.paired else "no",
-                heading,
-                *cells,
-            ]
-            for name, heading in HEADINGS.items()
-            if (cells := _cells(getattr(it, name), is_shown=name == "capacity"))
-        ]
-        for it in each
-    ]
     header = ["first", "second", "time", "paired", "number", "difference", "95% interval", "p"]
-    table = keyed_table("Differences", header, groups, [_KEY, *[_PAIRED] * any(it.paired for it in each), *notes])
+    footnotes = [_KEY, *[_PAIRED] * any(it.paired for it in each), *notes]
+    table = Table("Differences", header, list(map(_group, each)), footnotes).without_empty_columns()
     return Report([table], list(map(_row, each)), {"differences": list(map(record_of, each))}, notes)
-
-
-def keyed_table(title: str, header: Sequence[str], groups: list[list[list[str]]], footnotes: Sequence[str]) -> Table:
-    """Without the columns that are empty."""
-    kept = [place for place in range(len(header)) if any(row[place] for group in groups for row in group)]
-    rows = [[[row[it] for it in kept] for row in group] for group in groups]
-    return Table(title, [header[it] for it in kept], rows, footnotes)
 
 
 def _each(found: Any) -> Iterator[Difference]:
@@ -75,9 +54,15 @@ def _each(found: Any) -> Iterator[Difference]:
             yield from _each(it)
 
 
-def _cells(found: Contrast | None, *, is_shown: bool) -> list[str]:
+def _group(found: Difference) -> list[list[str]]:
+    keys = [found.first, found.second, "" if found.time is None else str(found.time), "yes" if found.paired else "no"]
+    shown = [name for name in HEADINGS if name == "capacity" or getattr(found, name) is not None]
+    return [[*keys, HEADINGS[name], *_cells(getattr(found, name))] for name in shown]
+
+
+def _cells(found: Contrast | None) -> list[str]:
     if found is None:
-        return ["none"] * 3 * is_shown
+        return ["none"] * 3
     size = abs(found.value) if found.p_value is None else (found.high - found.low) / 2
     places = min(max((2 if found.p_value is None else 1) - math.floor(math.log10(size)), 0), 6) if size else 0
     value = rounded(round(found.value, places) + 0.0, places=places)

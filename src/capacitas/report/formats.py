@@ -9,7 +9,7 @@ from typing import Any
 from capacitas.report.bibtex import bibtex_of
 from capacitas.report.latex import latex_of
 from capacitas.report.table import Table
-from capacitas.text import abridged, printable
+from capacitas.text import abridged, grouped, printable
 
 Record = Mapping[str, object]
 
@@ -90,11 +90,8 @@ class Report:
 
 def owned_notes(notes: Mapping[str, Sequence[str]]) -> list[str]:
     """The notes of several named results, each once, and under its owners' names unless all have it."""
-    lines = []
-    for note in dict.fromkeys(note for own in notes.values() for note in own):
-        owners = [name for name, own in notes.items() if note in own]
-        lines.append(note if len(owners) == len(notes) else f"{', '.join(owners)}: {note}")
-    return lines
+    owners = grouped((note, name) for name, own in notes.items() for note in dict.fromkeys(own))
+    return [note if len(names) == len(notes) else f"{', '.join(names)}: {note}" for note, names in owners.items()]
 
 
 def csv_lines(columns: Sequence[str], rows: Iterable[Record]) -> Iterator[str]:

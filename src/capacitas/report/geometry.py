@@ -7,14 +7,14 @@ from typing import Any
 
 from capacitas.numerics.estimate import Quantity
 from capacitas.report import differences as contrasts
-from capacitas.report.differences import HEADINGS, keyed_table
-from capacitas.report.formats import Report, owned_notes
+from capacitas.report.differences import HEADINGS
+from capacitas.report.formats import Report
 from capacitas.report.records import record_of, row_of
 from capacitas.report.table import Table
 from capacitas.representations.geometry.differences import unmatched
 from capacitas.representations.geometry.results import ALIGNMENTS, EFFECTIVE, QUANTITIES, Geometry, leaves
 from capacitas.result import Result
-from capacitas.text import abridged, rounded, with_interval
+from capacitas.text import abridged, grouped, rounded, with_interval
 
 _SETTINGS = ("patterns", "inputs", "center", "decorrelate", "bias", "margin", "labelling", "seed", "time", "interval")
 _UNLISTED = ("notes", "pairs")
@@ -43,11 +43,9 @@ def report(found: Any, *, named: bool = True, per_class: bool = False, differenc
     document = {"results": [{"file": file, **_record(it)} for file, it in layers.items()]}
     if differences:
         compared = contrasts.report(differences)
-        tables, document, notes = (
-            [*tables, *compared.tables],
-            document | dict(compared.document),
-            [*notes, *compared.remarks],
-        )
+        tables += compared.tables
+        document |= compared.document
+        notes += compared.remarks
         more = [{column: it["first"], "part": "difference", **it} for it in compared.rows]
         blank = dict.fromkeys([*rows[0], *more[0]])
         rows = [blank | it for it in (*rows, *more)]
@@ -56,20 +54,14 @@ def report(found: Any, *, named: bool = True, per_class: bool = False, differenc
 
 def _notes(each: Sequence[tuple[Any, Geometry]]) -> list[str]:
     """Each once, under the times of the bins that have it, unless all of a layer's do."""
-    lines: dict[str, list[str]] = {}
-    for name in dict.fromkeys(name for name, _ in each):
-        lines[str(name)] = list(dict.fromkeys(note for own, it in each if own == name for note in it.notes))
-    found = []
-    for note in dict.fromkeys(note for own in lines.values() for note in own):
-        owners = {name: [it for own, it in each if str(own) == name] for name in lines if note in lines[name]}
-        if all(note in it.notes for bins in owners.values() for it in bins):
-            found += owned_notes({name: [note] * (name in owners) for name in lines})
-            continue
-        times = {name: [it.time for it in bins if note in it.notes] for name, bins in owners.items()}
-        places = [
-            f"{name} at {abridged(own)}" if len(lines) > 1 else f"At {abridged(own)}" for name, own in times.items()
-        ]
-        found.append(f"{'; '.join(places)}: {note}")
+    layers, found = grouped((str(name), it) for name, it in each), []
+    for note in dict.fromkeys(note for _, it in each for note in it.notes):
+        times = grouped((str(name), it.time) for name, it in each if note in it.notes)
+        if all(len(own) == len(layers[name]) for name, own in times.items()):
+            found.append(note if len(times) == len(layers) else f"{', '.join(times)}: {note}")
+        else:
+            places = (f"{f'{name} at' if len(layers) > 1 else 'At'} {abridged(own)}" for name, own in times.items())
+            found.append(f"{'; '.join(places)}: {note}")
     return found
 
 
@@ -134,7 +126,7 @@ def _with_null(found: Geometry) -> list[tuple[str, Geometry]]:
 
 
 def _table(title: str, header: list[str], groups: list[list[list[str]]], footnotes: Sequence[str] = ()) -> Table:
-    return keyed_table(title, ["layer", "time", *header], groups, footnotes)
+    return Table(title, ["layer", "time", *header], groups, footnotes).without_empty_columns()
 
 
 def _further_table(layers: Keyed) -> Table:

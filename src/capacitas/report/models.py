@@ -1,7 +1,6 @@
 """What `sweep` and `measure` found for a user's model. Every format says that it is a lower estimate."""
 
 import math
-from collections.abc import Sequence
 
 from capacitas.numerics.estimate import Quantity
 from capacitas.report.formats import Report
@@ -56,7 +55,7 @@ def _points(sweep: ModelSweep) -> Table:
         "undecided: the trained model got some label wrong. That does not mean that no training could succeed.",
     ]
     header = ["inputs", "patterns", "per parameter", "stored", "undecided", "chance stored (95%)"]
-    return _table(title, header, list(groups.values()), key)
+    return Table(title, header, list(groups.values()), key).without_empty_columns()
 
 
 def _thresholds(sweep: ModelSweep) -> Table:
@@ -66,7 +65,8 @@ def _thresholds(sweep: ModelSweep) -> Table:
     ]
     key = [_STANDING, *_bits(sweep, "pattern", any(it.parameters for it in sweep.thresholds))] if rows else []
     title = f"Where {title_of(sweep)} stores half of the instances"
-    return _table(title, ["inputs", *_header("patterns")], [rows], [*key, *miss_remarks(sweep), *sweep.notes])
+    notes = [*key, *miss_remarks(sweep), *sweep.notes]
+    return Table(title, ["inputs", *_header("patterns")], [rows], notes).without_empty_columns()
 
 
 def measurement_report(found: ModelMeasurement) -> Report:
@@ -84,7 +84,7 @@ def measurement_report(found: ModelMeasurement) -> Report:
         *_bits(found, found.counted[:-1], bool(found.parameters)),
     ]
     title = f"What {title_of(found)} stores of these {found.patterns:,} patterns of {found.inputs:,} inputs"
-    table = _table(title, ["data", *_header(found.counted)], [rows], [*key, *found.notes])
+    table = Table(title, ["data", *_header(found.counted)], [rows], [*key, *found.notes]).without_empty_columns()
     document = record_of(found, without=_FOR_MACHINES, meaning=MEANING)
     return Report([table], [row_of(found, without=_FOR_MACHINES, meaning=MEANING)], document)
 
@@ -101,9 +101,3 @@ def _cells(parameters: int | None, items: Quantity, bits: Quantity | None, stand
 def _bits(found: ModelSweep | ModelMeasurement, item: str, are_shown: bool) -> list[str]:
     bits = f"{math.log2(found.classes):.4g}"
     return [f"bits per parameter: each {item} counts {bits}, the logarithm to base 2 of the classes."] * are_shown
-
-
-def _table(title: str, header: Sequence[str], groups: list[list[list[str]]], key: Sequence[str]) -> Table:
-    """Without the columns that are empty."""
-    kept = [at for at in range(len(header)) if any(row[at] for group in groups for row in group)]
-    return Table(title, [header[at] for at in kept], [[[row[at] for at in kept] for row in it] for it in groups], key)

@@ -8,6 +8,7 @@ from capacitas.model.activations import name_of
 from capacitas.model.machines import Machine
 from capacitas.model.patterns import FAIR
 from capacitas.report.words import Levels, coding_words
+from capacitas.text import grouped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,10 +61,7 @@ class Scan:
 
     def where(self, pairs: Iterable[tuple[str, Any]], total: int) -> dict[str, str]:
         """For each text, the cases that have it, or nothing if all of the `total` do."""
-        owners: dict[str, list[Any]] = {}
-        for text, case in pairs:
-            owners.setdefault(text, []).append(case)
-        return {text: "" if len(each) == total else f" at {self.at(each)}" for text, each in owners.items()}
+        return {text: "" if len(each) == total else f" at {self.at(each)}" for text, each in grouped(pairs).items()}
 
     def named(self, case: Any) -> str:
         """One case, in full."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import count, groupby
 
 from capacitas.references import Reference
-from capacitas.text import printable
+from capacitas.text import grouped, printable
 
 _LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -45,9 +45,7 @@ def transliterated(text: str) -> str:
 
 def distinct(names: Sequence[str], stand_ins: Sequence[str]) -> list[str]:
     """The `stand_ins`, numbered where different names share one. A name that stands for itself is left alone."""
-    sharing: dict[str, set[str]] = {}
-    for name, stand_in in zip(names, stand_ins, strict=True):
-        sharing.setdefault(stand_in, set()).add(name)
+    sharing = grouped(set(zip(stand_ins, names, strict=True)))
     chosen: dict[str, str] = {}
     taken = set(stand_ins)
     for name, stand_in in dict(zip(names, stand_ins, strict=True)).items():

@@ -1,13 +1,13 @@
 """The result of `sweep`."""
 
-from capacitas.report.capacity import printed_standing
+from capacitas.report.capacity import printed_standing, source_of
 from capacitas.report.formats import Report
 from capacitas.report.records import record_of, row_of
 from capacitas.report.scan import Scan
 from capacitas.report.table import Table
 from capacitas.report.words import listing, meanings_of, miss_remarks
 from capacitas.text import rounded, with_interval
-from capacitas.theory.results import Capacity, basis_of, printed_value
+from capacitas.theory.results import printed_value
 from capacitas.trials.sweep.results import Sweep, Threshold
 
 _LIMIT = "limit: for many inputs. Its interval covers any shift from 1/√inputs to 1/inputs."
@@ -51,7 +51,7 @@ def _scan_report(sweeps: list[Sweep]) -> Report:
     remarks = [f"Note{where}: {note}" for note, where in scan.where(noted, len(sweeps)).items()]
     sources = []
     for side in ("prediction", "ceiling"):
-        named = [(_source(getattr(it, side)), it) for it in sweeps if getattr(it, side)]
+        named = [(source_of(getattr(it, side)), it) for it in sweeps if getattr(it, side)]
         sources += [f"The {side}{where} is from {name}." for name, where in scan.where(named, len(sweeps)).items()]
     key = [
         f"load: patterns per weight. Patterns are {first.ensemble}, with seed {first.seed}, and a trial has "
@@ -85,15 +85,9 @@ def _points(sweep: Sweep) -> Table:
 def _thresholds(sweep: Sweep) -> Table:
     rows = [[it.trainer, str(it.inputs), *with_interval(it._quantity), it.standing] for it in sweep.thresholds]
     rows += [[it.trainer, "limit", *with_interval(it._quantity), it.standing] for it in sweep.extrapolations]
-    key = miss_remarks(sweep)
-    if sweep.extrapolations:
-        key.insert(0, _LIMIT)
+    key = [*[_LIMIT] * bool(sweep.extrapolations), *miss_remarks(sweep)]
     header = ["trainer", "inputs", "load", "95% interval", "standing"]
     return Table("Load at which half are stored", header, [rows], key)
-
-
-def _source(result: Capacity) -> str:
-    return f"{result.credit} ({basis_of(result)})" if result.standing.is_proved else result.credit
 
 
 def _bracket(sweep: Sweep) -> Table:
@@ -104,7 +98,7 @@ def _bracket(sweep: Sweep) -> Table:
         rows.append(["reached by training", f"{value} (95%: {interval})", reached.standing, source])
     for name, result in (("predicted", sweep.prediction), ("ceiling", sweep.ceiling)):
         if result:
-            rows.append([name, printed_value(result), printed_standing(result), _source(result)])
+            rows.append([name, printed_value(result), printed_standing(result), source_of(result)])
     caveats = ["The theory is for many inputs."] if sweep.prediction or sweep.ceiling else []
     key = [*meanings_of({it.standing for it in sweep.thresholds}), *caveats, *sweep.notes]
     return Table("The bracket", ["what", "per weight", "standing", "source"], [rows], key)

@@ -4,7 +4,7 @@ import html
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from capacitas.references import Reference
 from capacitas.text import printable
@@ -33,6 +33,12 @@ class Table:
     def rows(self) -> list[Sequence[str]]:
         """The rows of all groups."""
         return [row for group in self.groups for row in group]
+
+    def without_empty_columns(self) -> "Table":
+        """The same table, with only the columns in which some row has a cell."""
+        kept = [at for at in range(len(self.header)) if any(row[at] for row in self.rows)]
+        groups = [[[row[at] for at in kept] for row in group] for group in self.groups]
+        return replace(self, header=[self.header[at] for at in kept], groups=groups)
 
     def text(self) -> str:
         """Aligned plain text."""

@@ -29,14 +29,13 @@ def coding_words(coding: Levels) -> list[str]:
     return [f"{name} {level:.12g}" for name, level in zip(names, coding, strict=True) if level is not None]
 
 
-def subject_of(machine: Machine, coding: Levels = FAIR) -> str:
-    """A machine's title with its options and any coding level, for where the width is given apart."""
-    qualifiers = [*machine.qualifiers, *coding_words(coding)]
-    return f"{machine.title} ({', '.join(qualifiers)})" if qualifiers else machine.title
+def subject_of(machine: Machine) -> str:
+    """A machine's title with its options, for where the width is given apart."""
+    return f"{machine.title} ({', '.join(machine.qualifiers)})" if machine.qualifiers else machine.title
 
 
 def listing(machine: Machine, coding: Levels = FAIR) -> str:
-    """The same with the width and without parentheses, for a title that goes on."""
+    """The same with the width and any coding level, and without parentheses, for a title that goes on."""
     return ", ".join([machine.title, f"K = {machine.width}", *machine.qualifiers, *coding_words(coding)])
 
 
