@@ -3,7 +3,9 @@
 import json
 import pickle
 
+import numpy as np
 import pytest
+from scipy import sparse
 
 from capacitas import BadInputError
 from capacitas.cli.output import Printer
@@ -80,3 +82,25 @@ def test_users_text_stays_text(labelled, capsys):
     ]
     assert not any(command in latex_of(table) for command in ("\\input", "\\end\\par", "\r"))
     assert "\x1b" not in table.text() + table.markdown() + table.html()
+
+
+@pytest.mark.parametrize("gap", ["", '""'])
+def test_a_header_does_not_make_up_for_a_blank_label(labelled, tmp_path, gap):
+    path, labels = tmp_path / "y.csv", ["go", "stop"] * 3
+    path.write_text("\n".join(["cue", *labels[:3], gap, *labels[3:]]))
+    with pytest.raises(BadInputError, match=r"'cue' occurs only in its first row.*NA"):
+        labelled([0] * 7, label=path, ignore="y")
+    path.write_text("\n".join(["cue", *labels[:3], "NA", *labels[3:]]))
+    assert labelled([0] * 7, label=path, ignore="y", drop="rows").labels.tolist() == labels
+    path.write_text("\n".join(["cue", "rare", *labels]))
+    assert labelled([0] * 7, label=path, ignore="y").labels.tolist() == ["rare", *labels]
+
+
+def test_a_label_in_float32_is_chosen_as_it_is_written(tmp_path):
+    np.savez(tmp_path / "d.npz", rates=np.eye(3, 2), contrast=np.float32([0.1, 0.2, 0.4]))
+    assert read_patterns(tmp_path / "d.npz", label="contrast").signs(0.2).tolist() == [-1, 1, -1]
+
+
+def test_sparse_patterns_give_a_frame(tmp_path):
+    sparse.save_npz(tmp_path / "d.npz", sparse.eye_array(1000, format="csr"))
+    assert np.array_equal(read_patterns(tmp_path / "d.npz", sparse=True).to_frame(), np.eye(1000))

@@ -22,7 +22,9 @@ PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,4})?")
 LIST_REMEDY = "give each number a column of its own, or save the table as Parquet with plain lists of one length"
 
 _TRUTHS = {"true": 1.0, "false": 0.0}
-_ANY_NUMBER = re.compile(r"true|false|[-+−]?((\d+([.,'’ \xa0\u202f]\d{3})*([.,]\d*)?|[.,]\d+)([ed][-+]?\d+)?|inf)")
+_ANY_NUMBER = re.compile(
+    r"true|false|[-+−]?((\d+([.,'’ \xa0\u202f]\d{3})*([.,]\d*)?|[.,]\d+)([ed][-+]?\d+)?|inf(inity)?)"
+)
 # As Python, NumPy, PyTorch, R and JSON print them.
 _BRACKETED = re.compile(r"(c|list|(\w+\.)?(array|tensor|matrix)|np\.\w+)?[\[({](.*[^\w.])?(\.?\d|(true|false),)")
 # 1,234 is a little over one in Paris and over a thousand in London.

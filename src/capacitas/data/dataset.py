@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from capacitas.checks import shown
 from capacitas.data.columns import both_ends
 from capacitas.data.labels import class_key
+from capacitas.data.limits import dense
 from capacitas.errors import BadInputError
 from capacitas.result import Result
 from capacitas.text import abridged, printable
@@ -217,7 +218,7 @@ class Dataset(Result):
         """A row for each pattern, under its number in the file, with its label and its group last."""
         from pandas import DataFrame
 
-        table = DataFrame(self.patterns, index=self.rows, columns=list(self.columns) or None)
+        table = DataFrame(dense(self.patterns), index=self.rows, columns=list(self.columns) or None)
         for name, values in (("label", self.labels), ("group", self.groups)):
             if values is not None:
                 table.insert(table.shape[1], name, values, allow_duplicates=True)

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -36,9 +37,12 @@ def labels_in_file(wanted: str, grid: Grid, others: Sequence[int], variables: Se
     if not _is_file(name):
         return None
     origin, patterns = f"the file {wanted}", len(grid.samples or grid.rows)
+    may_have_header = False
     with opened(name, Request()) as (found, _):
         if isinstance(found, TextRows):
-            values, theirs = _in_columns(*_columns(found, part, patterns), part)
+            columns, cells = _columns(found, part, patterns)
+            values, theirs = _in_columns(columns, cells, part)
+            may_have_header = not columns.names and len(found.lines) > 1 and _starts_with_lone_word(values)
         elif isinstance(found, Grid):
             values, theirs = _in_columns(found.columns, found.written, part)
             theirs += _in_index(found)
@@ -62,10 +66,21 @@ def labels_in_file(wanted: str, grid: Grid, others: Sequence[int], variables: Se
             raise BadInputError(
                 f"it has one row more than there are patterns; if {shown(values[0])} is a header, remove it"
             )
+        elif len(values) == patterns and may_have_header:
+            raise BadInputError(
+                f"{shown(values[0])} occurs only in its first row; if that is a header, a label is missing, so write "
+                "NA in its place; if it is a label, put a header above it"
+            )
         else:
             how = "paired by position"
     grid.notes.append(f"The rows of {name} were {how}.")
     return Vector(origin, values)
+
+
+def _starts_with_lone_word(values: NDArray[Any]) -> bool:
+    """Whether the first label occurs once and every other often, as when a header makes up for a blank row."""
+    others = Counter(map(folded, filter(is_word, values[1:])))
+    return is_word(values[0]) and folded(values[0]) not in others and min(others.values(), default=0) > 2
 
 
 def _is_file(name: str) -> bool:

@@ -34,7 +34,9 @@ def classes_of(values: NDArray[Any], *, decimal: str = ".", exact: bool = False)
         return Classes(values.copy(), np.zeros(len(values), bool))
     if values.dtype.kind == "f":
         missing = ~np.isfinite(values)
-        return Classes(_whole_if_possible(np.where(missing, 0, values)), missing)
+        numbers = _whole_if_possible(np.where(missing, 0, values))
+        # By way of text, so that 0.1 in float32 is the label 0.1.
+        return Classes(numbers.astype(str).astype(float) if numbers.itemsize < 8 else numbers, missing)
     if values.dtype.kind not in "OSTU":
         raise BadInputError(f"labels must be numbers or text, not {values.dtype}")
 
