@@ -73,7 +73,7 @@ def parse_reals(text: str) -> list[float]:
 def _expanded(text: str, parse: Callable[[str], Number]) -> list[Number]:
     values: list[Number] = []
     for item in items_of(text):
-        parts = [part.strip() for part in item.split(":")]
+        parts: list[str] = [part.strip() for part in item.split(":")]
         if len(parts) > 3 or not all(parts):
             raise BadInputError(f"{shown(item)} is not a range; write first:last or first:last:step, as in 1:21:2")
         first, last = map(parse, (parts * 2)[:2])

@@ -204,7 +204,8 @@ def _read(archive: NpzFile) -> Network:
     def scalar(name: str) -> Any:
         return array(name).item()
 
-    if any(it.file_size > 9 * MAX_WEIGHT_ARRAY for it in archive.zip.infolist()):
+    # A weight takes eight bytes, and the ninth leaves room for the header.
+    if archive.zip and any(it.file_size > 9 * MAX_WEIGHT_ARRAY for it in archive.zip.infolist()):
         raise BadInputError(f"it holds more than the limit of {MAX_WEIGHT_ARRAY:,} weights")
     if scalar("format") != _FORMAT:
         raise BadInputError("it is not a capacitas network")
