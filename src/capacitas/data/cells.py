@@ -91,14 +91,16 @@ class Notation(NamedTuple):
 
     def values(self, cells: list[str]) -> NDArray[np.float64]:
         """The values of many cells of a table of text. `float` reads them at its speed, and stops at any odd one."""
-        plain = map(float, "\0".join(cells).translate(_FOR_FLOAT[self.decimal]).split("\0"))
+        text = "\0".join(cells)
+        is_ready = self.decimal == "." and "_" not in text
+        plain = map(float, cells if is_ready else text.translate(_FOR_FLOAT[self.decimal]).split("\0"))
         values, number = list[float](), cache(self.number)
         while len(values) < len(cells):
             try:
                 values.extend(plain)
             except ValueError:
                 values.append(number(cells[len(values)]))
-        return np.array(values)
+        return np.fromiter(values, float, len(values))
 
     def numbers(self, column: NDArray[Any]) -> NDArray[Any]:
         """The values of a column, which may hold numbers already."""

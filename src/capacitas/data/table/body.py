@@ -87,7 +87,7 @@ def _parsed(
     for start in range(0, len(rows), step := _CELLS_AT_ONCE // width + 1):
         part, cells = slice(start, start + step), list[str]()
         for row in table.take(rows[part]):
-            cells += row[:width] + [""] * (width - len(row))
+            cells += row if len(row) == width else (row + [""] * width)[:width]
         numbers[part] = notation.values(cells).reshape(-1, width)
         is_lost = ~(np.abs(numbers[part]) < 2**53)
         is_lost[:, list(roles)] = True
