@@ -121,6 +121,12 @@ def test_the_effective_numbers_account_for_the_capacity(options, neurons):
     assert product == pytest.approx(found.capacity.value)
 
 
+def test_a_pair_whose_matched_trials_are_all_silent_has_no_capacity():
+    X = np.zeros((9, 4))
+    X[0, 0] = X[4, 1] = 1
+    assert np.isnan(cp.geometry(X, np.arange(9) // 4, pairs=True, bias=True, **DRAWS).pairs).all()
+
+
 def test_pairs_show_which_classes_are_confused():
     X, groups = trials(8, tuning=2)
     X[groups == 1] = trials(8, seed=1, tuning=2)[0][groups == 0]

@@ -91,7 +91,7 @@ def test_the_projection_is_that_of_nnls(shape, monkeypatch):
         A[:10] = A[10:20]
         likely = active_set.likely_support(active_set.damped_factor(A @ A.T), np.ones(60), A @ t)
         guess = (None, likely.copy, np.arange(60).copy)[draw % 3]
-        vectors = Vectors(lambda i, j, A=A: A[i] @ A[j].T, lambda i, by, A=A: A @ (by @ A[i]))
+        vectors = Vectors(A, None, np.ones(60))
         face = project(vectors, A @ t, guess=guess)
         compiled = Compiled(A, A @ A.T if draw % 2 else None).face(np.ones(60), A @ t)
         for it in (face, compiled):

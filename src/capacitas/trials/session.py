@@ -9,13 +9,14 @@ from contextlib import closing, contextmanager
 import cloudpickle
 
 from capacitas.checks import whole_number
-from capacitas.errors import BadInputError
+from capacitas.errors import BadInputError, ModelError
 from capacitas.files import PathLike
 from capacitas.model.machines import Machine, own_code, require_saveable
 from capacitas.model.patterns import Draw
 from capacitas.progress import showing
 from capacitas.trials.cluster import DaskWorkers
 from capacitas.trials.models.learner import Learner
+from capacitas.trials.records import trial_of
 from capacitas.trials.store import Store, for_writing
 from capacitas.trials.workers import LocalWorkers, Workers
 
@@ -61,7 +62,13 @@ def session(workers: int | None, scheduler: object, store: PathLike | None) -> I
         closing(_local(workers) if scheduler is None else DaskWorkers(scheduler)) as pool,
         for_writing(store) as opened,
     ):
-        yield opened, pool
+        try:
+            yield opened, pool
+        except ModelError as failure:
+            if store is None:  # A temporary store goes with the run, so the error takes its trials along.
+                opened.commit()
+                failure.trials = tuple(trial_of(*it) for it in opened.everything())
+            raise
 
 
 def _local(workers: int | None) -> Workers:

@@ -23,10 +23,31 @@ _LARGEST_VERDICT = 150
 
 
 class Vectors(NamedTuple):
-    """A `block` of the vectors' Gram matrix, and its `product` with multipliers on a few of them."""
+    """Each of the `rows`, with one more input that is `constant`, times its entry of `signs`.
 
-    block: Callable[[Indices, Indices], Floats]
-    product: Callable[[Indices, Floats], Floats]
+    `gram` is that of the rows, or None if products with the rows themselves are quicker.
+    """
+
+    rows: Floats
+    gram: Floats | None
+    signs: Floats
+    constant: float = 0.0
+
+    def block(self, some: Indices, others: Indices) -> Floats:
+        """Of the vectors' Gram matrix."""
+        rows, gram, signs, constant = self
+        products = rows[some] @ rows[others].T if gram is None else gram[some].take(others, axis=1)
+        products += constant**2
+        products *= signs[some, None]
+        products *= signs[others]
+        return products
+
+    def product(self, support: Indices, multipliers: Floats) -> Floats:
+        """That matrix, times multipliers on a few of them."""
+        rows, gram, signs, constant = self
+        signed = signs[support] * multipliers
+        products = rows @ (signed @ rows[support]) if gram is None else signed @ gram[support]
+        return signs * (products + constant**2 * signed.sum())
 
 
 class Face(NamedTuple):
@@ -77,10 +98,10 @@ def quick_verdict(rows: Floats, least_margin: float) -> bool | None:
     If minus their sum is in their cone, a positive combination of them vanishes. If not, the residual separates all
     but the face, which is independent and can be lifted off the plane.
     """
+    if rows.shape[1] > _LARGEST_VERDICT:
+        return None
     total = rows.sum(axis=0)
-    if rows.shape[1] > _LARGEST_VERDICT or not (
-        face := Compiled(rows, gram_of(rows)).face(np.ones(len(rows)), -rows @ total)
-    ):
+    if not (face := Compiled(rows, gram_of(rows)).face(np.ones(len(rows)), -rows @ total)):
         return None
     weights = total + face.multipliers @ rows[face.support]
     if np.abs(weights).max() < _DEPENDENT * (len(rows) + face.multipliers.sum()) / 10:

@@ -13,15 +13,7 @@ from capacitas.errors import BadInputError
 from capacitas.numerics.estimate import Quantity
 from capacitas.numerics.types import Floats, Indices
 from capacitas.representations.geometry.anchors import Anchors
-from capacitas.representations.geometry.cone import (
-    Cone,
-    ConeCapacity,
-    Task,
-    TooWeakError,
-    class_means,
-    first_draws,
-    threads_for,
-)
+from capacitas.representations.geometry.cone import Cone, Task, TooWeakError, class_means, first_draws, threads_for
 from capacitas.representations.geometry.decorrelation import correlations, shared_directions
 from capacitas.representations.geometry.layers import TOO_WEAK, NoShapeError
 from capacitas.representations.geometry.mean_field import LEAST_EXTENT, mean_field, shape_of
@@ -86,9 +78,8 @@ class Analysis:
             if whole.capacity:
                 anchors, classes = Anchors(cone, owners), self._crowd(whole.capacity, cone)
                 capacity = _exact(anchors.draw(classes, math.ceil(cones), for_cone))
-                found |= anchors.numbers(capacity, is_mean=False, aligned=not whole.inseparable) | {
-                    "capacity": capacity
-                }
+                found["capacity"] = capacity
+                found |= anchors.numbers(capacity, is_mean=False, aligned=not whole.inseparable)
         return self.result(found, len(owners), cone.layer.inputs, cone.layer.dimension)
 
     def result(self, found: dict[str, Any], patterns: int, inputs: int, subspace: int) -> Geometry:
@@ -112,7 +103,7 @@ class Analysis:
         """The fields that need no cone of several classes."""
         points = cone.points
         centers = class_means(points, owners)
-        self._require_centers(centers, points)
+        self._require_centers(centers, cone)
         members = [np.flatnonzero(owners == owner) for owner in range(len(centers))]
 
         def theory(kept: Floats) -> tuple[MeanField, list[MeanField]]:
@@ -140,27 +131,23 @@ class Analysis:
         self, cone: Cone, owners: Indices, rng: np.random.Generator, precision: float, parts: int, is_control: bool
     ) -> dict[str, Any]:
         """The capacity and what goes with it. If it is withheld, any number of samples that would give one."""
-
-        def fields_of(found: ConeCapacity) -> dict[str, Any]:
-            return dict(zip(("capacity", "draws", "inseparable", "_coarseness"), found, strict=True))
-
         anchors, fewest = Anchors(cone, owners), first_draws(len(owners)) // min(parts, 2)
         if (found := cone.capacity(owners, rng, precision, fewest=fewest, keep=anchors.keep)) and found.capacity:
-            return fields_of(found) | anchors.numbers(found.capacity, is_mean=True, aligned=True)
+            return found.fields | anchors.numbers(found.capacity, is_mean=True, aligned=True)
         # Subsets fill all the directions, however weak.
         if cone.layer.is_whole:
             with suppress(TooWeakError):
                 found = by_subsets(cone, owners, rng, precision, shuffle=is_control, parts=parts)
                 if not found.capacity:
-                    return fields_of(found) | {"separable_samples": separable_samples(cone, owners, rng)}
+                    return found.fields | {"separable_samples": separable_samples(cone, owners, rng)}
                 if self.task.margin:
-                    return fields_of(found)
+                    return found.fields
                 anchors, fewest = Anchors(cone, owners), first_draws(min(len(owners), 2 * cone.points.shape[1]))
                 draws = max(min(math.ceil(_CROWDED_DRAWS / precision**2), found.draws), fewest)
                 cost = max(cone.points.shape[1] / _CHEAP_DIRECTIONS, len(owners) / (5 * _CHEAP_DIRECTIONS), 1) ** 3
                 cheap = 0 if is_control else math.ceil(_CHEAP_DRAWS / precision**2 / cost)
                 anchors.draw(self._crowd(found.capacity, cone), max(draws, cheap), rng)
-                return fields_of(found) | anchors.numbers(found.capacity, is_mean=False, aligned=False)
+                return found.fields | anchors.numbers(found.capacity, is_mean=False, aligned=False)
         return {}
 
     def _crowd(self, capacity: Quantity, cone: Cone) -> float:
@@ -168,9 +155,9 @@ class Analysis:
         most = math.inf if self.task.labelling == "one-vs-rest" else _LOAD * capacity.value * cone.layer.inputs
         return min(most, len(self.names))
 
-    def _require_centers(self, centers: Floats, points: Floats) -> None:
+    def _require_centers(self, centers: Floats, cone: Cone) -> None:
         lengths = np.linalg.norm(centers, axis=1)
-        if lengths.min() <= 1e-6 * np.median(np.linalg.norm(points, axis=1)):
+        if lengths.min() <= 1e-6 * np.median(cone.norms):
             place = "the mean of all the centres" if self.task.center else "the origin"
             raise NoShapeError(
                 f"the centre of the class {shown(self.names[lengths.argmin()])} lies at {place}, so its radius, which "
@@ -183,7 +170,7 @@ def _require_extents(cone: Cone, owners: Indices) -> None:
     deviations = cone.layer.deviations
     extents = np.linalg.norm(deviations - class_means(deviations, owners)[owners], axis=1)
     is_real = extents > 100 * LEAST_EXTENT * np.linalg.norm(deviations, axis=1).max()
-    is_lost = extents[is_real] < LEAST_EXTENT * np.linalg.norm(cone.points, axis=1)[is_real]
+    is_lost = extents[is_real] < LEAST_EXTENT * cone.norms[is_real]
     if 2 * is_lost.sum() > len(is_lost):
         raise BadInputError(f"the samples of a class differ only along {TOO_WEAK}")
 

@@ -29,7 +29,7 @@ class Anchors:
         self._sizes = np.bincount(owners)
         self._most = max(_MOST_ENTRIES // (self._centers.size + len(self._sizes) ** 2 + len(owners)), _ALWAYS_KEPT)
         self._kept: list[tuple[Floats, Floats, Floats, float]] = []
-        self._least = LEAST_EXTENT * np.linalg.norm(cone.points, axis=1).max()
+        self._least = LEAST_EXTENT * cone.norms.max()
 
     def keep(self, t: Floats, y: Floats, face: Face, square: float) -> None:
         """One draw, if there is room. Its projection has this squared length."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,6 +70,11 @@ class ConeCapacity(NamedTuple):
     inseparable: int = 0
     coarseness: float = 0.0
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Those of a `Geometry`."""
+        return dict(zip(("capacity", "draws", "inseparable", "_coarseness"), self, strict=True))
+
 
 # Takes a draw's normal vector, its patterns' labels, the face that it lands on, and its projection's squared length.
 Keep = Callable[[Floats, Floats, Face, float], None]
@@ -92,15 +97,15 @@ class Task:
 
 
 class Cone:
-    """The patterns of one layer, ready for any labelling."""
+    """The patterns of one layer, ready for any labelling. Its `points` have these `norms`."""
 
     def __init__(self, layer: Layer, task: Task) -> None:
         self.task, self.layer, self.points = task, layer, layer.points(center=task.center)
+        self.norms = np.linalg.norm(self.points, axis=1)
         # A bias undoes any shift, and the centred patterns are the better conditioned.
         rows = layer.deviations if task.bias else self.points
-        self._longest = np.linalg.norm(rows, axis=1).max()
-        lengths = np.full(len(rows), self._longest) if task.bias else np.linalg.norm(rows, axis=1)
-        self._lengths = np.where(lengths > 1e-10 * self._longest, lengths, np.inf)
+        lengths = np.full(len(rows), np.linalg.norm(rows, axis=1).max()) if task.bias else self.norms
+        self._lengths = np.where(lengths > 1e-10 * lengths.max(), lengths, np.inf)
         self._rows = rows / self._lengths[:, None]
         self._gram, self._constant = gram_of(self._rows), _BIAS_INPUT * task.bias
         self._compiled = Compiled(self._rows, self._gram, self._constant)
@@ -115,7 +120,7 @@ class Cone:
         rows = np.column_stack([self._rows, np.ones((len(self._rows), int(self.task.bias)))])
         left, sizes, _ = linalg.svd(rows, full_matrices=False, check_finite=False)
         # An offset is the strongest direction, but makes the others no less real.
-        spread = np.linalg.norm(self.layer.deviations / self._lengths[:, None]) / np.linalg.norm(self._rows)
+        spread = np.linalg.norm(self.layer.deviations / self._lengths[:, None]) / (np.linalg.norm(self._rows) or 1)
         if (weakest := _WEAKEST * min(float(spread), 1)) < _NOTHING:
             raise TooWeakError
         return unit_rows(left[:, sizes > weakest * sizes[0]], _WEAKEST)
@@ -178,8 +183,8 @@ class Cone:
         def guess() -> Indices:
             return np.zeros(0, np.intp) if self._damped is None else likely_support(self._damped, y, b)
 
-        found = self._compiled.face(y / math.hypot(1, self._constant), b)
-        return found or project(_vectors(self._rows, self._gram, y, self._constant), b, guess=guess)
+        vectors = _vectors(self._rows, self._gram, y, self._constant)
+        return self._compiled.face(vectors.signs, b) or project(vectors, b, guess=guess)
 
     def weights(self, face: Face) -> Floats:
         """The multipliers of all the patterns, at their own lengths."""
@@ -286,21 +291,7 @@ def _at_margin(
 
 def _vectors(rows: Floats, gram: Floats | None, y: Floats, constant: float) -> Vectors:
     """The labelled patterns, each with one more input that is `constant`, shrunk to at most unit length."""
-    scaled = y / math.hypot(1, constant)
-
-    def block(some: Indices, others: Indices) -> Floats:
-        products = rows[some] @ rows[others].T if gram is None else gram[some].take(others, axis=1)
-        products += constant**2
-        products *= scaled[some, None]
-        products *= scaled[others]
-        return products
-
-    def product(support: Indices, multipliers: Floats) -> Floats:
-        signed = scaled[support] * multipliers
-        products = rows @ (signed @ rows[support]) if gram is None else signed @ gram[support]
-        return scaled * (products + constant**2 * signed.sum())
-
-    return Vectors(block, product)
+    return Vectors(rows, gram, y / math.hypot(1, constant), constant)
 
 
 def up_to_sign(y: Floats) -> bytes:

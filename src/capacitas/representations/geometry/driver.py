@@ -220,6 +220,7 @@ class _Plan:
                 for time, X in zip(times, it.bins(), strict=True):
                     with _blaming("layer", name), _blaming("bin at", _ALONE if time is None else time):
                         found = self._whole(Study(analysis, X, it.owners, own_neurons, self.rounding), own_counts, time)
+                    found = replace(found, time=time, null=found.null and replace(found.null, time=time))
                     done.append((name, replace(found, notes=(*notes, *found.notes, *it.assumptions))))
                     yield done[-1]
 
@@ -236,8 +237,7 @@ class _Plan:
             if time is None:
                 raise
             # A silent bin leaves a gap in the time course.
-            found = study.blank(counts, self.shuffles, str(bad))
-            return replace(found, time=time, null=found.null and replace(found.null, time=time))
+            return study.blank(counts, self.shuffles, str(bad))
         # Fewer samples are the remedy for a control with no capacity, too.
         shuffles = self.shuffles if found.null and found.null.capacity is None else 0
         curve = {it: study.geometry(np.full(len(counts), it), shuffles, self.interval) for it in self.curve}
@@ -251,8 +251,6 @@ class _Plan:
             notes.append(f"The pairs are matched: {counts.min():,} samples of each class, over {SUBSETS} subsets.")
         return replace(
             found,
-            time=time,
-            null=found.null and replace(found.null, time=time),
             curve=curve,
             resampled=study.resampled(found, counts, self.halves) if self.halves else {},
             pairs=study.pairs(np.full_like(counts, counts.min()) if self.match else counts) if self.pairs else None,

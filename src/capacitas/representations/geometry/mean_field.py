@@ -99,9 +99,8 @@ def _multipliers(points: Floats, T: Floats) -> Floats:
     lengths = np.linalg.norm(points, axis=1)
     units = points / lengths[:, None]
     found = Compiled(units, gram_of(units)).multipliers(T @ units.T)
-    vectors = Vectors(lambda some, others: units[some] @ units[others].T, lambda some, by: units @ (by @ units[some]))
     for draw in np.flatnonzero(np.isnan(found[:, 0])).tolist():
-        face = project(vectors, units @ T[draw])
+        face = project(Vectors(units, None, np.ones(len(units))), units @ T[draw])
         if face is None:
             raise ConvergenceError("a class's centre is too short beside its spread for its anchors to be found")
         found[draw] = 0

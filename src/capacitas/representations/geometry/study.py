@@ -41,12 +41,7 @@ class Study:
 
     def geometry(self, counts: Indices, shuffles: int, interval: str) -> Geometry:
         """With so many samples of each class, and with the control if there are any `shuffles`."""
-        found = [self._mean(counts, self._parts(counts), is_control=False)]
-        if shuffles:
-            try:
-                found.append(self._mean(counts, shuffles, is_control=True))
-            except BadInputError as bad:
-                raise type(bad)(f"in the shuffled control (try another seed, or none by --no-null), {bad}") from None
+        found = self._means(counts, shuffles)
         found = self._over_trials(found, counts) if interval == "trials" else found
         return replace(found[0], null=found[1] if shuffles else None)
 
@@ -127,14 +122,23 @@ class Study:
         owners = self._rng(_NULL, 2 * part).permutation(owners) if is_control else owners
         return self._layer(part).about(owners, rows), owners
 
-    def _mean(self, counts: Indices, parts: int, *, is_control: bool) -> Geometry:
-        """Over random subsets or shuffles, with intervals for the draws alone."""
-        found: list[Geometry] = []
+    def _means(self, counts: Indices, shuffles: int) -> list[Geometry]:
+        """The data and any control, with intervals for the draws alone."""
         # Equal classes of all the patterns have one mean, however they are dealt.
-        is_fixed, cone = self._parts(counts) == 1 and not np.ptp(counts), None
+        is_fixed = self._parts(counts) == 1 and not np.ptp(counts)
+        fixed = Cone(self._sample(counts, 0)[0], self.analysis.task) if is_fixed else None
+        found = self._mean(counts, self._parts(counts), fixed, is_control=False)
+        try:
+            return [found, self._mean(counts, shuffles, fixed, is_control=True)] if shuffles else [found]
+        except BadInputError as bad:
+            raise type(bad)(f"in the shuffled control (try another seed, or none by --no-null), {bad}") from None
+
+    def _mean(self, counts: Indices, parts: int, fixed: Cone | None, *, is_control: bool) -> Geometry:
+        """Over random subsets or shuffles. A `fixed` cone serves them all."""
+        found: list[Geometry] = []
         for part in tracked(range(parts), "shuffles" if is_control else "subsets") if parts > 1 else [0]:
             layer, owners = self._sample(counts, part, is_control=is_control)
-            cone = cone if cone and is_fixed else Cone(layer, self.analysis.task)
+            cone = fixed or Cone(layer, self.analysis.task)
             rng = self._rng(_NULL, 2 * part + 1) if is_control else self._rng(_DATA, part)
             is_hopeless = not all(it.capacity for it in found)
             found.append(

@@ -69,7 +69,7 @@ class Draws:
 
     def cost(self, point: Point) -> float:
         """A trial's arithmetic operations, roughly. It sets budgets, so it must not be a measured time."""
-        kind, machine = _kind(point), point.settings.machine
+        kind, machine = kind_of(point), point.settings.machine
         rows = point.patterns * self.items.patterns / self.count(kind)
         ranks = [self.items.inputs] if kind == Kind.GAUSSIAN_POINTS else [block.width for block in self.items.blocks]
         inputs = min(point.inputs, sum(ranks))
@@ -100,7 +100,7 @@ class Draws:
             outcome, errors, steps = train_to_rounding(
                 machine, X[among], y[among], seed=seed, trainer=trainer, max_steps=settings.max_steps
             )
-        if outcome == Outcome.IMPOSSIBLE and self.items.loses_differences and _kind(point) != Kind.GAUSSIAN_POINTS:
+        if outcome == Outcome.IMPOSSIBLE and self.items.loses_differences and kind_of(point) != Kind.GAUSSIAN_POINTS:
             outcome = Outcome.UNDECIDED
         return Attempt(number, outcome.value, errors, steps, time.perf_counter() - started, __version__)
 
@@ -127,7 +127,7 @@ class Draws:
         return failure if errors else Outcome.STORED, errors, budget.steps
 
     def _is_uneven(self, point: Point) -> bool:
-        return self.items.is_uneven and _kind(point) != Kind.GAUSSIAN_POINTS
+        return self.items.is_uneven and kind_of(point) != Kind.GAUSSIAN_POINTS
 
     def draw(self, point: Point, number: int, *, ones: bool = False) -> tuple[NDArray[Any], Floats, Indices]:
         """Patterns, their labels, and the rows among them that make the instance.
@@ -135,7 +135,7 @@ class Draws:
         Whole data are not copied, unless the instance is a small part of many. Any other patterns are new, and with
         `ones` each block gets a last column of 1. Uneven patterns are then equilibrated, that column with them.
         """
-        (settings, inputs, count), kind = point, _kind(point)
+        (settings, inputs, count), kind = point, kind_of(point)
         rng = np.random.default_rng([settings.seed_of(inputs, count, number), 2])
         signs = _dichotomy(point, number, rng)
         if kind == Kind.GAUSSIAN_POINTS:
@@ -188,7 +188,8 @@ def _without_bias(machine: Machine) -> Machine:
     return plain
 
 
-def _kind(point: Point) -> Kind:
+def kind_of(point: Point) -> Kind:
+    """What the trials at this point measure."""
     return Kind(point.settings.ensemble.partition(":")[0])
 
 

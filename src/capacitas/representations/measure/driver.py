@@ -29,7 +29,6 @@ from capacitas.representations.measure.sizes import CONE, METHODS, PROJECTION, S
 from capacitas.theory.method import Standing
 from capacitas.training.driver import MAX_STEPS
 from capacitas.training.registry import TRAINERS
-from capacitas.trials.models.attempts import keeping_trials
 from capacitas.trials.models.learner import ESTIMATOR, Parameters, learner_of
 from capacitas.trials.session import checked_workers, session
 from capacitas.trials.sweep.results import Reach
@@ -182,7 +181,7 @@ def measure(
     X = X if is_pandas(X) else checked_array("patterns", X, ("patterns", "inputs"))
     if learner:
         data = Subsets.of(X, groups, center=center)
-        with session(workers, scheduler, store) as (opened, pool), keeping_trials(opened, is_temporary=store is None):
+        with session(workers, scheduler, store) as (opened, pool):
             own = measured(learner, data, opened, pool, settings.seed, trials, null=null, is_kept=store is not None)
         return replace(own, notes=(*own.notes, *opened.notes, *assumptions_of(patterns)))
     # Linear programs run one at a time on all the cores, since every further process would hold one of its own.

@@ -10,10 +10,7 @@ from numpy.typing import NDArray
 
 from capacitas.checks import positive_number
 from capacitas.errors import BadInputError
-from capacitas.model.arrays import (
-    categories,
-    row_chunks,
-)
+from capacitas.model.arrays import categories, row_chunks
 from capacitas.model.machines import Machine
 from capacitas.numerics.types import Indices
 from capacitas.patterns.rank import Directions, ranked

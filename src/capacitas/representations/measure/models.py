@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from capacitas.progress import metered
 from capacitas.representations.groups import mean_of_groups
 from capacitas.representations.measure import notes
 from capacitas.representations.measure.crossing import crossing
-from capacitas.representations.measure.draws import Kind
+from capacitas.representations.measure.draws import Kind, kind_of
 from capacitas.representations.measure.items import owners_of
 from capacitas.representations.measure.results import MeasurePoint, ModelMeasurement
 from capacitas.representations.measure.sizes import SUBSAMPLING, Sizes
@@ -100,7 +100,7 @@ class Subsets:
     def __call__(self, point: Point, number: int) -> Instance:
         settings, inputs, count = point
         assert settings.model
-        seed, kind = settings.seed_of(inputs, count, number), settings.ensemble.partition(":")[0]
+        seed, kind = settings.seed_of(inputs, count, number), kind_of(point)
         rng, labels = np.random.default_rng([seed, 2]), random_labels(settings.model.classes, count, seed)
         if kind == Kind.GAUSSIAN_POINTS:
             return self.gaussian(count, rng), labels
@@ -220,6 +220,6 @@ def _crossing(tallies: dict[int, Tally], most: int) -> tuple[Quantity, Reach]:
     found = crossing(sizes, {Size(count, 1): it for count, it in tallies.items()}).load
     if found.low >= most:
         return Quantity(float(most), float(most), math.inf), Reach.UNRESOLVED
-    return replace(
-        found, value=min(found.value, most), high=math.inf
-    ) if found.high > most else found, Reach.LOWER_ESTIMATE
+    if found.high > most:
+        found = Quantity(min(found.value, most), found.low, math.inf)
+    return found, Reach.LOWER_ESTIMATE

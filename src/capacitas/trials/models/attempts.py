@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +14,8 @@ from capacitas.progress import Meter
 from capacitas.training.fit import Outcome
 from capacitas.trials.models.learner import Learner
 from capacitas.trials.planner import PatternCounts, Planner, Size, round_size
-from capacitas.trials.records import trial_of
 from capacitas.trials.runner import Runner
 from capacitas.trials.statistics import Tally, fit_threshold
-from capacitas.trials.store import Store
 from capacitas.trials.trial import Attempt, Instance, Job, Model, Point, Settings
 from capacitas.version import __version__
 
@@ -107,18 +104,6 @@ def searched(runner: Runner, meter: Meter, settings: Settings, most: int, trials
         if not isinstance(fit_threshold(*zip(*outcomes, strict=True)), str):
             break
     return Searched({Point(settings, it.inputs, it.items): own for it, own in planner.tallies.items()}, None)
-
-
-@contextmanager
-def keeping_trials(store: Store, is_temporary: bool) -> Iterator[None]:
-    """A temporary store goes with the run, so a model's error takes its trials along."""
-    try:
-        yield
-    except ModelError as failure:
-        if is_temporary:
-            store.commit()
-            failure.trials = tuple(trial_of(*it) for it in store.everything())
-        raise
 
 
 def in_other_units(model: Model, items: Quantity) -> tuple[tuple[Any, ...], Quantity | None]:

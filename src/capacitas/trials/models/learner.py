@@ -43,15 +43,6 @@ class Learner:
     classes: int
     parameters: Parameters
 
-    @classmethod
-    def of(cls, model: Any, name: str | None, classes: int, parameters: Parameters) -> "Learner":
-        """Refuse what is no model."""
-        kind, title = _kind_of(model)
-        if name is not None and not (isinstance(name, str) and name.strip() and len(name) <= 200):
-            raise BadInputError(f"name must be a text of 1 to 200 characters, not {shown(name)}")
-        classes = whole_number("classes", classes, least=2, most=MAX_CLASSES)
-        return cls(model, kind, name or title, classes, parameters)
-
     @property
     def is_own_code(self) -> bool:
         """Whether it holds code of the user's, which other processes may be unable to run."""
@@ -114,22 +105,21 @@ def learner_of(
 ) -> Learner | None:
     """None for a machine. Each refuses the options of the other, and `for_machines` says which of those were given."""
     if isinstance(subject, Machine):
-        for option, is_given in (
-            ("name", name is not None),
-            ("classes", classes != 2),
-            ("parameters", parameters is not None),
-        ):
-            if is_given:
-                raise BadInputError(f"{option} is for a model of your own; a machine has two classes and its weights")
+        given = {"name": name is not None, "classes": classes != 2, "parameters": parameters is not None}
+        for option in filter(given.get, given):
+            raise BadInputError(f"{option} is for a model of your own; a machine has two classes and its weights")
         return None
-    learner = Learner.of(subject, name, classes, parameters)
+    kind, title = _kind_of(subject)
+    if name is not None and not (isinstance(name, str) and name.strip() and len(name) <= 200):
+        raise BadInputError(f"name must be a text of 1 to 200 characters, not {shown(name)}")
+    classes = whole_number("classes", classes, least=2, most=MAX_CLASSES)
     for option in filter(for_machines.get, for_machines):
         raise BadInputError(
             f"{option} is for machines; a model of your own brings its training, and gets the patterns as they are"
         )
     if store is not None and name is None:
         raise BadInputError("a store holds no code, so it keeps a model's trials under a name; give one, as name='...'")
-    return learner
+    return Learner(subject, kind, name or title, classes, parameters)
 
 
 def _kind_of(model: Any) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from capacitas.files import PathLike
 from capacitas.model.patterns import Coding, Draw, ensemble_name
 from capacitas.progress import metered, showing
 from capacitas.training.driver import MAX_STEPS
-from capacitas.trials.models.attempts import attempt, keeping_trials
+from capacitas.trials.models.attempts import attempt
 from capacitas.trials.models.learner import Parameters, learner_of
 from capacitas.trials.runner import Runner
 from capacitas.trials.session import checked_workers, session
@@ -148,11 +148,7 @@ def sweep(
     request = Request(settings, inputs, loads, patterns, instances, draw)
     plan = ModelPlan(request, learner, is_kept=store is not None) if learner else MachinePlan(request, trainer)
 
-    with (
-        session(workers, scheduler, store) as (opened, pool),
-        keeping_trials(opened, is_temporary=store is None),
-        metered("trials", *plan.totals()) as meter,
-    ):
+    with session(workers, scheduler, store) as (opened, pool), metered("trials", *plan.totals()) as meter:
         for model in filter(None, (it.model for it in plan.series.values())):
             opened.reserve(model)
         if learner or draw:
