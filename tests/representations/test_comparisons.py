@@ -172,6 +172,16 @@ def test_a_silent_bin_leaves_a_gap_in_the_time_course():
     assert (figure.axes[0].get_xlim()[0] < 0, "3 samples of each class" in figure.get_suptitle()) == (True, True)
 
 
+def test_a_silent_subset_or_half_does_not_cost_the_whole():
+    X, groups = np.zeros((12, 4)), np.arange(12) // 6
+    X[:3, 0] = 1
+    found = cp.geometry(X, groups, samples=[1, 6], resamples=5, **DRAWS)
+    assert found.radius == cp.geometry(X, groups, **DRAWS).radius == found.curve[6].radius
+    assert found.curve[1].radius is found.resampled["neurons"]["radius"] is None
+    assert "no intervals over neurons" in " ".join(found.notes)
+    assert "With 1 of each class: There are no numbers" in str(found)
+
+
 def test_the_differences_between_few_labellings_add_no_noise():
     rng = np.random.default_rng(0)
     strata = rng.integers(3, size=300)

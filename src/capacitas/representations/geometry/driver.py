@@ -240,7 +240,7 @@ class _Plan:
             return study.blank(counts, self.shuffles, str(bad))
         # Fewer samples are the remedy for a control with no capacity, too.
         shuffles = self.shuffles if found.null and found.null.capacity is None else 0
-        curve = {it: study.geometry(np.full(len(counts), it), shuffles, self.interval) for it in self.curve}
+        curve = {it: self._with_fewer(study, np.full(len(counts), it), shuffles) for it in self.curve}
         notes = [*found.notes, *(f"With {m} of each class: {note}" for m, it in curve.items() for note in it.notes)]
         if found.inseparable and study.has_shared_samples():
             notes.append(
@@ -256,6 +256,13 @@ class _Plan:
             pairs=study.pairs(np.full_like(counts, counts.min()) if self.match else counts) if self.pairs else None,
             notes=tuple(notes),
         )
+
+    def _with_fewer(self, study: Study, counts: Indices, shuffles: int) -> Geometry:
+        """A few trials of a sparse recording may all be silent, which must not cost the result for the whole."""
+        try:
+            return study.geometry(counts, shuffles, self.interval)
+        except NoShapeError as bad:
+            return study.blank(counts, shuffles, str(bad))
 
     def _gathered(self, done: Sequence[tuple[Any, Geometry]]) -> Any:
         needs = [part.separable_samples for _, it in done for part in (it, it.null) if part and part.separable_samples]

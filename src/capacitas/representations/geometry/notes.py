@@ -47,7 +47,9 @@ def notes_on(found: Geometry, task: Task, samples: int | None) -> Iterator[str]:
     if found.pairs is not None and np.isnan(found.pairs).sum() > len(sizes):
         yield "A pair of classes that cannot be separated has no capacity. With fewer samples (--match N) it may."
     for kind, intervals in found.resampled.items():
-        if found.capacity and not intervals["capacity"]:
+        if not intervals["radius"]:
+            yield f"There are no intervals over {kind}: on a random half the classes have no shape, as when silent."
+        elif found.capacity and not intervals["capacity"]:
             yield f"The capacity has no interval over {kind}: half of them give none. Take fewer samples of each class."
     if found.subspace < found.inputs:
         yield (

@@ -17,7 +17,7 @@ from capacitas.representations.geometry.analysis import Analysis
 from capacitas.representations.geometry.cone import MANY_PATTERNS, Cone, threads_for
 from capacitas.representations.geometry.dimension import examined
 from capacitas.representations.geometry.intervals import FOLDS, ROUNDS, Jackknife, averaged, without_intervals
-from capacitas.representations.geometry.layers import Layer, layer_of
+from capacitas.representations.geometry.layers import Layer, NoShapeError, layer_of
 from capacitas.representations.geometry.notes import mean_field_agrees
 from capacitas.representations.geometry.pairs import pair_capacities
 from capacitas.representations.geometry.results import EFFECTIVE, QUANTITIES, ClassGeometry, Geometry, MeanField
@@ -75,10 +75,14 @@ class Study:
         """The intervals over stimuli, which are the trials, and over neurons."""
         found = []
         for half in tracked(range(halves), "halves of the neurons"):
-            layer = self._read((rng := self._rng(_HALVES, half)).permutation(self.X.shape[1]) < self.neurons // 2)
-            rows = self._rows(counts, 0)
-            cone = Cone(layer.about(self.owners[rows], rows), self.analysis.task)
-            found.append(self.analysis.of(cone, self.owners[rows], rng))
+            rng, rows = self._rng(_HALVES, half), self._rows(counts, 0)
+            try:
+                layer = self._read(rng.permutation(self.X.shape[1]) < self.neurons // 2)
+                cone = Cone(layer.about(self.owners[rows], rows), self.analysis.task)
+                found.append(self.analysis.of(cone, self.owners[rows], rng))
+            except NoShapeError as bad:
+                found.append(self.blank(counts, 0, str(bad)))
+                break
 
         def over_neurons(name: str) -> Quantity | None:
             of_whole, *parts = numbers = [getattr(it, name) for it in (whole, *found)]
