@@ -30,11 +30,10 @@ def answer(
     effort: Effort = "thorough",
     *,
     if_proved: bool = False,
-    if_published: bool = False,
 ) -> Capacity | Skipped:
     """The method's number for the machine's normal form, or why there is none."""
     if normal_coding(machine, coding) != coding:
-        fair = answer(machine, method, FAIR, digits, effort, if_proved=if_proved, if_published=if_published)
+        fair = answer(machine, method, FAIR, digits, effort, if_proved=if_proved)
         return replace(fair, label_coding_level=coding.labels) if isinstance(fair, Capacity) else fair
     form = normal_form(machine, coding)
     solver = method.solver_for(form.machine, coding, digits)
@@ -42,8 +41,6 @@ def answer(
         return Skipped(machine, method.id, solver)
     if if_proved and not method.standing_of(solver).is_proved:
         return Skipped(machine, method.id, "it is only a prediction here, so name it")
-    if if_published and method.rests_on_own_proof(form.machine, coding):
-        return Skipped(machine, method.id, "its proof is unpublished")
     if not (affordable := solver.at(effort, form.machine)):
         return Skipped(machine, method.id, _SLOW.format(method.id), slow=True)
     with np.errstate(under="ignore"):

@@ -109,7 +109,13 @@ def _may_gain(relative: Relative, side: Standing, best: Capacity | None) -> bool
 
 
 def attempted(
-    machine: Machine, method: Method, coding: Coding = FAIR, effort: Effort = "thorough", *, if_proved: bool = False
+    machine: Machine,
+    method: Method,
+    coding: Coding = FAIR,
+    effort: Effort = "thorough",
+    digits: int | None = None,
+    *,
+    if_proved: bool = False,
 ) -> Capacity | Skipped:
     """One method's result, or why there is none, even if that is a failure to converge. It is remembered."""
     form = normal_form(machine, coding).machine
@@ -118,13 +124,15 @@ def attempted(
         affordable = row.at(effort, form)
         effort = "thorough" if affordable and affordable.solve is row.solve else effort
         if_proved = if_proved and not method.standing_of(row).is_proved
-    return _attempted(machine, method, coding, effort, if_proved)
+    return _attempted(machine, method, coding, effort, digits, if_proved)
 
 
-@lru_cache(maxsize=256)
-def _attempted(machine: Machine, method: Method, coding: Coding, effort: Effort, if_proved: bool) -> Capacity | Skipped:
+@lru_cache(maxsize=2048)
+def _attempted(
+    machine: Machine, method: Method, coding: Coding, effort: Effort, digits: int | None, if_proved: bool
+) -> Capacity | Skipped:
     try:
-        return held_against_proofs(answer(machine, method, coding, None, effort, if_proved=if_proved), coding)
+        return held_against_proofs(answer(machine, method, coding, digits, effort, if_proved=if_proved), coding)
     except ConvergenceError as failure:
         return Skipped(machine, method.id, str(failure))
 
@@ -141,8 +149,8 @@ def _best_bound(
     own = []
     with showing(None):
         for method in methods:
-            found = answer(machine, method, coding, digits, "quick", if_proved=True, if_published=if_published)
-            if isinstance(found, Capacity):
+            found = attempted(machine, method, coding, "quick", digits, if_proved=True)
+            if isinstance(found, Capacity) and not (if_published and found.unpublished):
                 if found.standing == Standing.EXACT:
                     return found
                 own.append(found)

@@ -27,9 +27,11 @@ def distances(is_right: NDArray[np.bool_], margin: float, sizes: Floats, weights
     for size, weight in zip(sizes, weights, strict=True):
         same, opposite = ((weight * np.maximum(margin - side * size, 0) ** 2).astype(np.float32) for side in (1, -1))
         z = z.reshape(len(z), len(is_right), -1, z.shape[-1])
-        moved = np.minimum(z[:, :2] + same, z[:, 1::-1] + opposite)
-        z = np.minimum(moved, z[:, 2:]) if len(is_right) == 3 else moved
-        z = z.reshape(2 * len(z), -1, len(size))
+        moved = z[:, 1::-1] + opposite
+        np.minimum(moved, z[:, :2] + same if margin > 0 else z[:, :2], out=moved)
+        if len(is_right) == 3:
+            np.minimum(moved, z[:, 2:], out=moved)
+        z = moved.reshape(2 * len(z), -1, len(size))
     return z[:, 0]
 
 
@@ -39,7 +41,7 @@ def sampled_law(is_right: NDArray[np.bool_], margin: float, resolution: Resoluti
     tally = np.zeros(2 ** (31 - _DROPPED_BITS))
     for start in range(0, sizes.shape[1], step):
         bins = distances(is_right, margin, sizes[:, start : start + step], weights).view(np.int32) >> _DROPPED_BITS
-        tally += np.bincount(bins.ravel(), minlength=len(tally))
+        np.add.at(tally, bins.ravel(), 1.0)
     used = np.flatnonzero(tally[1:]) + 1
     middles = ((2 * used + 1) << _DROPPED_BITS - 1).astype(np.int32).view(np.float32)
     return Sample(middles.astype(float), tally[used] / tally.sum(), tally[0] / tally.sum())
