@@ -9,7 +9,9 @@ from capacitas.trials.sweep import design
 from capacitas.trials.sweep.driver import sweep
 from capacitas.trials.sweep.results import Sweep, Threshold
 
-_LEAST_PER_UNIT, _LEAST_INSTANCES = 6, 7
+_LEAST_PER_UNIT = 6
+# The network shrinks until it allows the first number of instances. The smallest one may make do with the second.
+_ENOUGH_INSTANCES, _LEAST_INSTANCES = 7, 5
 
 
 class Plan(NamedTuple):
@@ -21,7 +23,7 @@ class Plan(NamedTuple):
     work: float
 
 
-QUICK, THOROUGH = Plan(300, 2000, 16, 8e10), Plan(600, 10_000, 24, 2e12)
+QUICK, THOROUGH = Plan(300, 2000, 10, 1.3e11), Plan(600, 10_000, 24, 3e12)
 
 
 def reached(machine: Machine, plan: Plan, **running: Any) -> Threshold | str:
@@ -40,16 +42,15 @@ def reached(machine: Machine, plan: Plan, **running: Any) -> Threshold | str:
 
 def _largest(machine: Machine, plan: Plan) -> tuple[int, int] | None:
     """The most inputs that the plan allows, with their number of instances."""
-    load = prior_of(machine).guess
+    prior = prior_of(machine)
     per_unit = max(plan.weights // machine.hidden, _LEAST_PER_UNIT)
     while True:
         # An odd number of ±1 terms cannot tie.
         inputs = (per_unit | machine.is_binary) * machine.hidden // machine.weights_per_input
-        instances = min(int(plan.work / design.work_of(machine, inputs, plan.steps, load)), plan.instances)
-        if instances >= _LEAST_INSTANCES:
-            return inputs, instances
-        if per_unit == _LEAST_PER_UNIT:
-            return None
+        trials = plan.work / design.trial_cost(machine, inputs, plan.steps, prior)
+        instances = min(int(trials / design.LOADS_WORTH), plan.instances)
+        if instances >= _ENOUGH_INSTANCES or per_unit == _LEAST_PER_UNIT:
+            return (inputs, instances) if instances >= _LEAST_INSTANCES else None
         per_unit = max(per_unit * 4 // 5, _LEAST_PER_UNIT)
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from capacitas.model.channel import Channel
+from capacitas.training.channels.remainders import NODE_COST, RIGHT, levels_of
 from capacitas.training.kernels.channel import CAVITY, CURVATURE, FIELD, SCORE
 from capacitas.training.kernels.compile import helper
 from capacitas.training.kernels.functions import at_least, at_most
@@ -20,7 +21,6 @@ from capacitas.training.kernels.tiles import Integers, Singles, aligned_zeros
 _MINUS, _PLUS, _NEITHER, _BOTH, _PLUS_SLOPE, _PLUS_CONCAVITY, _MINUS_SLOPE, _MINUS_CONCAVITY = range(8)
 # A node's chance to end right; 1 if it does so without noise; and the chance to arrive at it.
 _VALUE, _IS_RIGHT, _ARRIVAL = range(3)
-WRONG, RIGHT = -2, -1
 
 
 class Diagram(NamedTuple):
@@ -122,23 +122,10 @@ def from_levels(margin: float, levels: list[Integers]) -> Diagram:
     )
     nodes = aligned_zeros(3, len(children) + 2, LANES)
     nodes[:, RIGHT] = 1
-    cost = 2 * COST * len(levels) + 15 * len(children)
+    cost = 2 * COST * len(levels) + NODE_COST * len(children)
     return Diagram(margin, children, edges, nodes, aligned_zeros(8, len(levels), LANES), cost)
 
 
 def build(channel: Channel, unit: float, has_zeros: bool) -> Diagram:
     """The channel of any rule that has a truth table."""
-    # A node is the table of the remaining units' signs that end right.
-    tables, levels = channel.sign_rule.outputs == np.array([[-1], [1]]), []
-    for _ in range(channel.rule.hidden):
-        minus, plus = np.hsplit(tables, 2)
-        neither = minus & plus if has_zeros or channel.margin > 0 else np.zeros_like(plus)
-        remainders = np.stack([minus, plus, neither, minus | plus], axis=1).reshape(-1, minus.shape[1])
-        children = np.where(remainders[:, 0], RIGHT, WRONG)
-        is_open = remainders.any(axis=1) & ~remainders.all(axis=1)
-        packed = np.packbits(remainders[is_open], axis=1)
-        keys = packed.view(f"V{packed.shape[1]}").ravel()
-        _, firsts, children[is_open] = np.unique(keys, return_index=True, return_inverse=True)
-        tables = remainders[is_open][firsts]
-        levels.append(children.reshape(-1, 4))
-    return from_levels(channel.margin / unit, levels)
+    return from_levels(channel.margin / unit, levels_of(channel, has_zeros=has_zeros))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from capacitas.model.channel import Channel
-from capacitas.training.channels.diagrams import RIGHT, WRONG, Diagram, from_levels
+from capacitas.training.channels.diagrams import Diagram, from_levels
+from capacitas.training.channels.remainders import RIGHT, WRONG
 from capacitas.training.kernels.channel import CAVITY, CURVATURE, FIELD, SCORE
 from capacitas.training.kernels.lanes import LANES, Lanes, filled, get, if_above, put
 from capacitas.training.kernels.soft_sign import COST, TINY, positive_side, soft_sign

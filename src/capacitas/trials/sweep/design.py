@@ -1,8 +1,11 @@
 """The sizes, loads and number of instances that a sweep takes when it is given none."""
 
+import math
+
 from capacitas.model.machines import Machine
 from capacitas.model.patterns import pattern_count
 from capacitas.model.rules import BalancedSum, Product, TrainedSum, Vote
+from capacitas.training.channels.remainders import NODE_COST, levels_of
 from capacitas.trials.planner import PatternCounts, Planner
 from capacitas.trials.prior import Prior
 from capacitas.trials.trial import Settings
@@ -13,9 +16,8 @@ INSTANCES_OF_A_MODEL = 20
 
 _HIGHEST_OVER_LIMIT = 2.0
 _FIRST_WEIGHTS, _FIRST_WEIGHTS_OF_ONE_UNIT, _LEAST_PER_UNIT = 72, 50, 4
-_WORK = 1.3e11
-# Some trainers take a step in NumPy, whose calls cost about this many entries.
-_CALLS_OF_A_STEP = 3e5
+_WORK = 1.5e11
+_CALLS_OF_A_STEP = 6e5
 
 
 def default_sizes(machine: Machine) -> list[int]:
@@ -27,39 +29,38 @@ def default_sizes(machine: Machine) -> list[int]:
     return [block * machine.hidden // machine.weights_per_input for block in blocks]
 
 
-def step_cost(machine: Machine, inputs: int) -> float:
-    """The work of a training step at load 1, in entries read. It sets budgets, so it must not be a measured time."""
-    weights = inputs * machine.weights_per_input
-    if _has_slow_steps(machine):
-        return weights * (2 * weights + 300 * machine.hidden + machine.hidden**2)
-    # A rule with no faster form is evaluated on a diagram of its truth table.
-    rule = (
-        machine.hidden**2 / 4
-        if isinstance(machine.channel.rule, Vote | Product | BalancedSum | TrainedSum)
-        else 5 * 2**machine.hidden
-    )
-    return weights * (weights + 30 * machine.hidden + rule)
+def step_cost(machine: Machine, inputs: int, load: float) -> float:
+    """The work of a training step, in entries read. It sets budgets, so it must not be a measured time."""
+    weights, K = inputs * machine.weights_per_input, machine.hidden
+    for_weight, for_unit, for_calls = _prices(machine)
+    if isinstance(machine.channel.rule, Vote | Product | BalancedSum | TrainedSum):
+        rule = K**2 / 2 * isinstance(machine.channel.rule, Vote)
+    else:
+        rule = for_unit * K + NODE_COST * sum(map(len, levels_of(machine.channel, has_zeros=False)))
+    return for_calls + load * weights * (for_weight * weights + for_unit * K + rule)
 
 
-def default_instances(machine: Machine, sizes: list[int], steps: int, load: float) -> int:
+def _prices(machine: Machine) -> tuple[float, float, float]:
+    """For each pattern, the work of a weight and of a unit; and that of the calls, where a step is taken in NumPy."""
+    if machine.is_binary:
+        return 10, 50, _CALLS_OF_A_STEP
+    if machine.has_sign_units or machine.acts_as_perceptron or machine.trains_output:
+        return 1, 50, 0
+    if callable(machine.activation):
+        return 3, 1500, _CALLS_OF_A_STEP
+    return 3, 80 if machine.is_tree or machine.activation == "relu" else 300, _CALLS_OF_A_STEP
+
+
+def trial_cost(machine: Machine, inputs: int, steps: int, prior: Prior) -> float:
+    """The work of a trial near the transition."""
+    # With sign units the transition lies above the first guess.
+    load = math.sqrt(prior.guess * prior.limit) if machine.has_sign_units else prior.guess
+    return step_cost(machine, inputs, load) * (inputs if machine.is_convex else steps)
+
+
+def default_instances(machine: Machine, sizes: list[int], steps: int, prior: Prior) -> int:
     """As many instances a load as take about a minute on two cores, but from 5 to 100."""
-    work = load * sum(step_cost(machine, inputs) * (inputs if machine.is_convex else steps) for inputs in sizes)
-    if _has_slow_steps(machine):
-        work += len(sizes) * steps * _CALLS_OF_A_STEP
-    return min(max(round(_WORK / work), 5), 100)
-
-
-def work_of(machine: Machine, inputs: int, steps: int, load: float) -> float:
-    """The work that each of its `instances` adds to an adaptive sweep of one size."""
-    step = load * step_cost(machine, inputs) + (_CALLS_OF_A_STEP if _has_slow_steps(machine) else 0)
-    return LOADS_WORTH * step * (inputs if machine.is_convex else steps)
-
-
-def _has_slow_steps(machine: Machine) -> bool:
-    is_smooth_and_full = not (machine.has_sign_units or machine.is_tree or machine.activation == "relu")
-    if machine.trains_output:  # It is trained as ReLU or sign units.
-        return False
-    return not machine.is_convex and (machine.is_binary or callable(machine.activation) or is_smooth_and_full)
+    return min(max(round(_WORK / sum(trial_cost(machine, it, steps, prior) for it in sizes)), 5), 100)
 
 
 def most_patterns(machine: Machine, inputs: int, prior: Prior) -> int:

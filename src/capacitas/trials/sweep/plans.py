@@ -104,10 +104,10 @@ class MachinePlan(Plan):
             if request.draw is not None:
                 patterns = most if counts else pattern_count(machine, size, prior.guess)
                 _check_randomness(request.draw, Point(settings, size, patterns))
-        self.instances = request.instances or design.default_instances(machine, sizes, settings.max_steps, prior.limit)
+        self.instances = request.instances or design.default_instances(machine, sizes, settings.max_steps, prior)
 
     def work(self, point: Point) -> float:
-        return design.step_cost(point.settings.machine, point.inputs)
+        return design.step_cost(point.settings.machine, point.inputs, self._prior.guess)
 
     def search(self, runner: Runner, meter: Meter) -> Tallies:
         """All sizes and trainers take their rounds together, which keeps the workers busy."""
