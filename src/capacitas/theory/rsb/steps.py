@@ -6,7 +6,7 @@ with a step fewer.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import product
@@ -37,7 +37,8 @@ _EXTRAPOLATED = "Extrapolated from 1 to {} steps; the error is mostly that of do
 class Accuracy(NamedTuple):
     """What a recursion's grids can resolve, relative to the capacity.
 
-    Its final value is taken at this `fineness`, and its limit is extrapolated from this many `steps`.
+    Starts are compared at the fineness `rough`, the search ends at 1, and the value is taken at this `fineness`.
+    The limit is extrapolated from this many `steps`.
     """
 
     tolerance: float
@@ -46,6 +47,7 @@ class Accuracy(NamedTuple):
     fineness: float
     most_flaw: float
     steps: int
+    rough: float = 1
 
 
 @dataclass(frozen=True)
@@ -132,15 +134,15 @@ def solve(recursion: Recursion, steps: int) -> Steps:
     below = solve(recursion, steps - 1)
     if never_breaks(recursion.machine) or len(below.gaps) < steps - 1:
         return below
-    tolerance, least_gain, most_slack, fineness, most_flaw, _ = recursion.accuracy
+    tolerance, least_gain, most_slack, fineness, most_flaw, _, rough = recursion.accuracy
     # A gain is measured on the grids of the search.
     unit = below.load.value if steps == 1 else recursion.load_at(below.gaps, below.weights)
-    log_load = partial(_log_load, recursion, unit)
-    starts = [min(group, key=lambda it: np.nan_to_num(log_load(it), nan=np.inf)) for group in _starts(below)]
-    tried = [descend(log_load, it, tolerance=tolerance, rounds=1) for it in starts if math.isfinite(log_load(it))]
+    log_load = partial(_log_load, recursion, unit, 1)
+    rough_load = partial(_log_load, recursion, unit, rough)
+    tried = [it for group in _starts(below) if (it := _tried(group, (rough_load, log_load), tolerance)) is not None]
     if not tried:
         raise ConvergenceError(f"step {steps} of symmetry breaking has overlaps too unequal to be computed")
-    best = descend(log_load, min(tried, key=lambda it: it.value).point, tolerance=tolerance, rounds=_ROUNDS)
+    best = descend(log_load, min(tried, key=log_load), tolerance=tolerance, rounds=_ROUNDS)
     if best.slack > most_slack:
         raise ConvergenceError(f"step {steps} of symmetry breaking did not converge (residual {best.slack:.1e})")
     if best.value > -least_gain:
@@ -171,9 +173,18 @@ def limit(recursion: Recursion, steps: int) -> Estimate:
     return Estimate(value, (loads[-1].value - value) / 2 + abs(value - from_step(steps - 1)) + 2 * loads[-1].error)
 
 
-def _log_load(recursion: Recursion, unit: float, point: Floats) -> float:
+def _tried(starts: list[Floats], log_loads: Iterable[Callable[[Floats], float]], tolerance: float) -> Floats | None:
+    """A round of descent from the best start, on the first grids that can compute one."""
+    for log_load in log_loads:
+        values = np.array([log_load(it) for it in starts])
+        if np.isfinite(values).any():
+            return descend(log_load, starts[np.nanargmin(values)], tolerance=tolerance, rounds=1).point
+    return None
+
+
+def _log_load(recursion: Recursion, unit: float, fineness: float, point: Floats) -> float:
     with np.errstate(all="ignore"):
-        load = recursion.load_at(*_unpacked(point)) if np.abs(point).max() < 40 else math.nan
+        load = recursion.load_at(*_unpacked(point), fineness) if np.abs(point).max() < 40 else math.nan
     return math.log(load / unit) if 0 < load < math.inf else math.nan
 
 

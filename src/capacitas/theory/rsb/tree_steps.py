@@ -55,7 +55,7 @@ class TreeRecursion(steps.Recursion):
     # The errors of the table and of the grids can cancel in their change on refining.
     error = 2e-6
     accuracy = steps.Accuracy(
-        tolerance=1e-7, least_gain=1e-6, most_slack=1e-6, fineness=2, most_flaw=1e-4, steps=MAX_STEPS
+        tolerance=1e-7, least_gain=1e-6, most_slack=1e-6, fineness=2, most_flaw=1e-4, steps=MAX_STEPS, rough=0.625
     )
 
     def load_at(self, gaps: Floats, weights: Floats, fineness: float = 1) -> float:
