@@ -1,11 +1,11 @@
-"""What the text of a cell means: a name, a missing value, or a number in some country's spelling."""
+"""What the text of a cell means: a name, a missing value, or a number in a spelling that pandas does not know."""
 
 import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,8 +29,6 @@ _ANY_NUMBER = re.compile(
 _BRACKETED = re.compile(r"(c|list|(\w+\.)?(array|tensor|matrix)|np\.\w+)?[\[({](.*[^\w.])?(\.?\d|(true|false),)")
 # 1,234 is a little over one in Paris and over a thousand in London.
 _EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
-# Makes the decimal mark a point, and spoils what `float` would misread, such as the name 1_2.
-_FOR_FLOAT = {".": str.maketrans("_", "?"), ",": str.maketrans("_.,", "??.")}
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}'’ \xa0\u202f])\d{{3}}(\1\d{{3}})*([{mark}]\d*)?")
     for mark, other in (".,", ",.")
@@ -89,18 +87,13 @@ class Notation(NamedTuple):
         text = text.replace(self.decimal, ".").replace("d+", "e+").replace("d-", "e-")
         return float(text) if PLAIN_NUMBER.fullmatch(text) else _TRUTHS.get(text, math.nan)
 
-    def values(self, cells: list[str]) -> NDArray[np.float64]:
-        """The values of many cells of a table of text. `float` reads them at its speed, and stops at any odd one."""
-        text = "\0".join(cells)
-        is_ready = self.decimal == "." and "_" not in text
-        plain = map(float, cells if is_ready else text.translate(_FOR_FLOAT[self.decimal]).split("\0"))
-        values, number = list[float](), cache(self.number)
-        while len(values) < len(cells):
-            try:
-                values.extend(plain)
-            except ValueError:
-                values.append(number(cells[len(values)]))
-        return np.fromiter(values, float, len(values))
+    def row(self, cells: list[str]) -> NDArray[np.float64]:
+        """The values of many cells, of which most are plain numbers."""
+        is_plain = np.fromiter(map(PLAIN_NUMBER.fullmatch, cells), bool, len(cells)) & (self.decimal == ".")
+        values = np.empty(len(cells))
+        values[is_plain] = list(map(float, compress(cells, is_plain.tolist())))
+        values[~is_plain] = [self.number(cells[at]) for at in np.flatnonzero(~is_plain)]
+        return values
 
     def numbers(self, column: NDArray[Any]) -> NDArray[Any]:
         """The values of a column, which may hold numbers already."""

@@ -9,7 +9,6 @@ from capacitas.data.assemble import assemble
 from capacitas.data.dataset import Dataset
 from capacitas.data.formats.file_types import opened
 from capacitas.data.request import Column, Request
-from capacitas.data.table.body import grid_of_table
 from capacitas.data.table.dialect import TextRows
 from capacitas.data.variables import grid_of_variables
 from capacitas.errors import BadInputError
@@ -129,6 +128,8 @@ def read_patterns(
     with warnings.catch_warnings(action="ignore"), opened(source, request) as (found, notes):
         variables = found if isinstance(found, list) else []
         if isinstance(found, TextRows):
+            from capacitas.data.table.body import grid_of_table
+
             found = grid_of_table(found, request)
         elif isinstance(found, list):
             found = grid_of_variables(found, request)

@@ -1,11 +1,13 @@
-"""The grid of a table of text: which of its rows are patterns, and their numbers."""
+"""The grid of a table of text: its rows of patterns are chosen here, and pandas parses their cells."""
 
+import io
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from capacitas.checks import shown
@@ -20,7 +22,11 @@ from capacitas.data.table.totals import MOST_TOTALS, count_totals, statistic_nam
 from capacitas.errors import BadInputError
 from capacitas.text import abridged
 
-_CELLS_AT_ONCE = 2**12
+# pandas takes as long to set up a column as Python takes to read this many cells.
+_SHORT, _BROAD = 60, 1000
+_OPTIONS: dict[str, Any] = {"skipinitialspace": True, "index_col": False, "na_filter": False, "low_memory": False}
+if np.lib.NumpyVersion(pd.__version__) < "3.1.0":
+    _OPTIONS["float_precision"] = "round_trip"  # Or the last digit may be wrong.
 
 
 def grid_of_table(table: TextRows, request: Request) -> Grid:
@@ -84,15 +90,26 @@ def _parsed(
 ) -> tuple[NDArray[np.float64], dict[int, NDArray[Any]]]:
     """Take the rows out of the table: their numbers and, by column, the labels and the cells that a float loses."""
     numbers, texts = np.empty((len(rows), width)), defaultdict[int, NDArray[Any]](lambda: np.zeros(len(rows), object))
-    for start in range(0, len(rows), step := _CELLS_AT_ONCE // width + 1):
-        part, cells = slice(start, start + step), list[str]()
-        for row in table.take(rows[part]):
-            cells += row if len(row) == width else (row + [""] * width)[:width]
-        numbers[part] = notation.values(cells).reshape(-1, width)
-        is_lost = ~(np.abs(numbers[part]) < 2**53)
-        is_lost[:, list(roles)] = True
-        for place in np.flatnonzero(is_lost).tolist():
-            texts[place % width][start + place // width] = cells[place]
+    if width > _BROAD and len(rows) < _SHORT:
+        for at, row in enumerate(rows):
+            cells = (table.cells(row) + [""] * width)[:width]
+            del table.lines[row]
+            numbers[at] = notation.row(cells)
+            for column in {*np.flatnonzero(~(np.abs(numbers[at]) < 2**53)).tolist(), *roles}:
+                texts[column][at] = cells[column]
+        return numbers, texts
+    # pandas needs several times the memory of what it parses, and some time for each column of each part.
+    for start in range(0, len(rows), step := max(len(rows) // 40, min(width, 1000), 100)):
+        part = slice(start, start + step)
+        text = "\n".join([table.delimiter.join(map(str, range(width))), *map(table.lines.pop, rows[part])])
+        # Before 3.1, pandas takes a point for a decimal comma too.
+        as_text = dict.fromkeys(range(width) if notation.decimal == "," and "." in text else roles, str)
+        dialect: Any = _OPTIONS | {"sep": table.delimiter, "decimal": notation.decimal, "converters": as_text}
+        frame = pd.read_csv(io.BytesIO(text.encode()), usecols=range(width), **dialect)
+        for column, (_, series) in enumerate(frame.items()):
+            numbers[part, column] = notation.numbers(cells := series.to_numpy())
+            if (is_lost := ~(np.abs(numbers[part, column]) < 2**53) | (column in roles)).any():
+                texts[column][part][is_lost] = cells[is_lost]
     return numbers, texts
 
 

@@ -47,11 +47,6 @@ class TextRows:
         """Each row in turn."""
         return (Row(number, self.cells(number)) for number in self.lines)
 
-    def take(self, numbers: list[int]) -> Iterator[list[str]]:
-        """The cells of these rows, whose lines are removed to free their memory."""
-        reader = _reader(map(self.lines.pop, numbers), self.delimiter)
-        return (_next_row(reader, number) for number in numbers)
-
     def head(self) -> list[Row]:
         """The first rows, which show the layout. Of a wide table there are fewer."""
         if not self.lines:
@@ -91,7 +86,9 @@ def table_of(lines: list[str], request: Request) -> TextRows:
     delimiter = request.delimiter or _likeliest_delimiter(opening(lines[request.skip_rows :]))
     if delimiter == WHITESPACE:
         lines = [line.replace("\t", " ").strip() for line in lines]
-    return TextRows(_whole_lines(lines, request.skip_rows, delimiter), delimiter)
+    table = TextRows(_whole_lines(lines, request.skip_rows, delimiter), delimiter)
+    # pandas splits only at a character of one byte.
+    return table if delimiter.isascii() else TextRows.of_cells(table.rows())
 
 
 def opening(lines: list[str]) -> list[str]:
