@@ -51,7 +51,7 @@ def loads() -> Rows:
         "full parity 2": (cp.Parity(2, wiring="full"), 150),
         "parity 3": (cp.Parity(3), 300),
     }
-    return _thresholds(cases, 20, 10_000)
+    return _thresholds(cases, 15, 10_000)
 
 
 def other_machines() -> Rows:
@@ -68,7 +68,7 @@ def other_machines() -> Rows:
 
 
 def limit() -> Rows:
-    instances, steps = sized((20, 10_000), (4, 100))
+    instances, steps = sized((15, 10_000), (4, 100))
     for name, machine, sizes in ("tree 3", cp.Committee(3), (120, 240, 480)), ("full 3", FULL, (40, 80, 160)):
         found = cp.sweep(machine, inputs=sizes, instances=instances, max_steps=steps, workers=1)
         yield {

@@ -57,7 +57,7 @@ def _overlaps(weights: np.ndarray) -> list[np.ndarray]:
 
 def sampled() -> Rows:
     instances, full = sized(24, 2), cp.Committee(3, wiring="full")
-    cases = ("full 3", full, 120, 0.5), ("full 3", full, 90, 1), ("tree 3", cp.Committee(3), 180, 1)
+    cases = ("full 3", full, 120, 0.5), ("full 3", full, 60, 1), ("tree 3", cp.Committee(3), 120, 1)
     for name, machine, inputs, load in cases:
         (point,) = cp.curve(machine, [load])
         # The steps shrink as 1/patterns, so mixing takes about patterns² of them.

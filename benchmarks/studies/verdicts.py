@@ -50,7 +50,7 @@ def models() -> Rows:
 
     for name, (model, instances) in {
         "scikit-learn": (LogisticRegression(C=np.inf, fit_intercept=False, tol=1e-10, max_iter=1000), 400),
-        "PyTorch": (cp.TorchModel(lambda inputs, classes: nn.Linear(inputs, 1, bias=False)), 30),
+        "PyTorch": (cp.TorchModel(lambda inputs, classes: nn.Linear(inputs, 1, bias=False)), 10),
     }.items():
         with tempfile.TemporaryDirectory() as folder:
             store = Path(folder, "trials.db")

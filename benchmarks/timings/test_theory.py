@@ -46,7 +46,8 @@ def test_curve(timed):
 
 @pytest.mark.parametrize("hidden", sized(RULE_UNITS, [3]))
 def test_random_rule(timed, hidden):
-    found = timed(f"`theory`, random rule {hidden}", lambda: cp.survey(random_rule(hidden))).values()
+    survey = timed(f"`theory`, random rule {hidden}", lambda: cp.survey(random_rule(hidden)))
+    found = [it for it in survey.values() if isinstance(it, cp.Capacity)]
     floors, ceilings = (
         [it.per_weight for it in found if it.standing == side] for side in ("lower-bound", "upper-bound")
     )
