@@ -50,7 +50,6 @@ CASES = {
         *spikes(rng, 12, 0, neurons=60), seed=int(rng.integers(10**6))
     ).difference(),
     "**tuning +20%**": lambda rng: compared(rng, spikes(rng, 12, 0.36), spikes(rng, 12, 0.3)),
-    "**tuning +40%**": lambda rng: compared(rng, spikes(rng, 12, 0.42), spikes(rng, 12, 0.3)),
     "**paired, tuning +12.5%**": lambda rng: of_areas(rng, 0.9, 0.8),
 }
 

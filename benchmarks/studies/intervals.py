@@ -80,7 +80,7 @@ def coverage(shape: str, plan: Callable, instances: int, repeats: int, seed: int
 
 
 def sweeps() -> Rows:
-    plans, repeats = ((adaptive, 10), (adaptive, 100), (grid, 20)), sized(100, 1)
+    plans, repeats = ((adaptive, 10), (adaptive, 100), (grid, 20)), sized(70, 1)
     for seed, shape in enumerate(SHAPES):
         found = [coverage(shape, *plan, repeats, len(plans) * seed + place) for place, plan in enumerate(plans)]
         points, thresholds, limits = (f"{share:.1%}" for share in np.mean([[*it.values()] for it in found], axis=0))
