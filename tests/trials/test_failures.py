@@ -1,7 +1,7 @@
 """Real processes, really killed. Everything that listens is on loopback."""
 
 import json
-import multiprocessing
+import multiprocessing.forkserver
 import os
 import resource
 import signal
@@ -21,7 +21,7 @@ from capacitas.trials import cluster as dask_cluster
 from capacitas.trials import workers
 from capacitas.trials.trial import Job, Point, Settings
 
-OPTIONS = {"inputs": 24, "instances": 100}
+OPTIONS = {"inputs": 24, "instances": 30}
 LINE = "sweep perceptron --inputs 24 --format json --store s.db"
 
 
@@ -117,13 +117,13 @@ def test_a_full_disk_gets_one_line_and_loses_nothing(start, unbroken):
     cp.sweep(cp.Perceptron(), inputs=24, instances=10, store="s.db", workers=1)
     room = os.stat("s.db").st_size + 8192  # noqa: PTH116
     process = start(
-        LINE + " --workers 1 --instances 100",
+        LINE + " --workers 1 --instances 30",
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
     out, err = process.communicate()
     assert (process.returncode, out) == (1, "")
     assert "the disk may be full. The trials saved so far are kept" in err.splitlines()[-1]
-    assert 60 <= saved() < 600
+    assert 60 <= saved() < 180
     assert cp.sweep(cp.Perceptron(), store="s.db", workers=1, **OPTIONS) == unbroken
 
 
@@ -134,8 +134,20 @@ def test_a_script_needs_no_main_guard(tmp_path, unbroken):
     assert (done.stdout, done.stderr) == (f"{unbroken.thresholds}\n", "")
 
 
+@pytest.fixture
+def forked_workers():
+    """Dask's workers are forked from one fresh process, so that a restart need not import everything again."""
+    import dask
+
+    multiprocessing.set_forkserver_preload(["distributed", "pandas", "capacitas.trials.sweep.driver"])
+    multiprocessing.forkserver.ensure_running()
+    with dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"}):
+        yield
+
+
 # Dask leaves sockets for the collector to close.
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.usefixtures("forked_workers")
 def test_dask_survives_a_killed_worker_and_reports_a_lost_scheduler(run, unbroken, monkeypatch):
     from distributed import Client, LocalCluster
 
@@ -167,8 +179,7 @@ def test_dask_survives_a_killed_worker_and_reports_a_lost_scheduler(run, unbroke
         assert cp.sweep(fit, scheduler=client, **options) == cp.sweep(fit, **options)
 
         line = f"sweep perceptron --inputs 24 --format json --scheduler {cluster.scheduler_address} --instances "
-        (expected,) = cp.sweep(cp.Perceptron(), inputs=24, instances=20, workers=1).thresholds
-        assert json.loads(run(line + "20").out)["thresholds"][0]["load"] == expected.load
+        assert json.loads(run(line + "30").out)["thresholds"][0]["load"] == unbroken.thresholds[0].load
 
         until(lambda: set(cluster.scheduler.task_metadata) <= {"cluster-manager-info"})
         for key in (int, threading.Lock):  # An exception that holds a lock cannot be sent back.
