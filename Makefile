@@ -9,9 +9,11 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PI
 demo: $(VENV)/.has-core
 	$(BIN)/capacitas bracket tree-committee --hidden 1,3,5
 
-# Each core already has a process, and BLAS's own threads would only spin.
+# Each core already has a process, and BLAS's own threads would only spin. tests/conftest.py sets the groups and
+# their order. The tests start many processes, and where Python writes no bytecode each would compile the source.
 test: $(VENV)/.has-test
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m compileall -q src
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
