@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy.optimize import linprog
+from scipy.optimize import milp
 
 from capacitas.model.machines import build
 
@@ -31,5 +31,6 @@ def is_separable(X, y, bias):
     A = (np.column_stack([X, np.ones(len(X))]) if bias else X) * y[:, None]
     A = A / np.maximum(np.abs(A).max(axis=0), 1e-300)
     m, n = A.shape
-    bounds = [(-1, 1)] * n + [(None, None)]
-    return -linprog(-np.eye(n + 1)[n], np.column_stack([-A, np.ones(m)]), np.zeros(m), bounds=bounds).fun > 1e-9
+    most, constraints = np.append(np.ones(n), np.inf), (np.column_stack([-A, np.ones(m)]), -np.inf, 0)
+    # With no whole unknowns this is HiGHS's linear program, without the overhead of `linprog`.
+    return -milp(-np.eye(n + 1)[n], constraints=constraints, bounds=(-most, most)).fun > 1e-9

@@ -39,12 +39,14 @@ def test_the_open_question_of_stability_is_answered_from_both_branches():
     )
 
 
-def test_a_disagreement_is_shown_and_exits_1(run, formulas_only, monkeypatch):
+def test_a_disagreement_is_shown_and_exits_1(run, monkeypatch):
+    monkeypatch.setitem(driver.PAPERS, "stojnic", (driver.PAPERS["stojnic"][0], [stojnic.formulas]))
     monkeypatch.setitem(stojnic._TABLE_1, "rdt", ("2", "4.026", "5.769"))
     status, out, _ = run("reproduce stojnic --out .")
     assert status == 1
     assert re.search(r"Table 1, rdt, K = 3 +NO +4.026 +4.02519", out)
-    assert "1 of 14 checks DISAGREE" in Path("report.md").read_text(encoding="utf-8")
+    report = Path("report.md").read_text(encoding="utf-8")
+    assert f"1 of {report.count('| yes |') + 1} checks DISAGREE" in report
 
 
 @pytest.mark.parametrize(

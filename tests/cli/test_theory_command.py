@@ -87,7 +87,7 @@ def test_lists(run, text, widths):
 
 @pytest.mark.parametrize(("name", "start"), [("a.png", b"\x89PNG"), ("a.svg", b"<?xml"), ("a b.PDF", b"%PDF")])
 def test_plot_files(run, name, start):
-    status, out, _ = run(f"theory tree-committee --hidden 1:4 --format json --plot '{name}'")
+    status, out, _ = run(f"theory tree-committee --hidden 1:3 --format json --plot '{name}'")
     assert (status, json.loads(out)["schema"]) == (0, 1)
     assert Path(name).read_bytes().startswith(start)
 

@@ -39,7 +39,8 @@ def test_a_column_of_timestamps_leaves_covers_count():
     assert agrees(60 / 29, found.low, found.high)
     assert found.high - found.low < 0.25
     assert any("gaps between them were narrowed" in note for note in found.notes)
-    assert cp.measure(cp.Perceptron(bias=True), narrow.astype(float), null=False, trials=100) == found
+    single, double = (cp.measure(found.machine, it, null=False, trials=10) for it in (narrow, narrow.astype(float)))
+    assert single == double
 
 
 @given(

@@ -126,7 +126,8 @@ def test_the_instability_by_closed_form_kernels_and_differences(name):
             def derivative(x):
                 return log_ndtr((x + 1e-3 * np.arange(-1, 2)) / math.sqrt(1 - Q)) @ stencil
 
-            return quad(lambda g: norm.pdf(g) * derivative(math.sqrt(Q) * g) ** 2, -9, 9, epsabs=1e-6)[0]
+            integral = quad(lambda g: math.exp(-g * g / 2) * derivative(math.sqrt(Q) * g) ** 2, -9, 9, epsabs=1e-6)[0]
+            return integral / math.sqrt(2 * math.pi)
 
         force, second = mean_square(-500, 0, 500), mean_square(1e6, -2e6, 1e6)
         load = q / ((1 - q) ** 2 * slope * force)

@@ -14,6 +14,8 @@ from capacitas.model.rules import sign_patterns
 from capacitas.theory.channels import channel_of, laws
 from capacitas.theory.channels.general import SignChannel
 from capacitas.theory.distance import hypercube
+from capacitas.theory.labelling import answer
+from capacitas.theory.registry import METHODS
 from capacitas.theory.rsb import clusters
 from capacitas.theory.weights import ENTROPIES
 
@@ -43,10 +45,11 @@ def agree(one, other):
     ids=repr,
 )
 def test_the_plain_bound_matches_values_found_by_other_routes(machine, expected, tolerance):
-    survey = cp.survey(machine, methods=["rdt", "rs", "counting"])
+    # A survey would also find every ceiling, to hold `rs` against.
+    found = {it: answer(machine, METHODS[it]) for it in ("rdt", "rs", "counting")}
     for method in ("rdt",) if machine is FIRST_AND_EITHER else ("rdt", "rs"):
-        assert survey[method].per_weight == pytest.approx(expected, abs=tolerance)
-    assert survey["counting"].per_weight == cp.capacity(cp.Committee(machine.hidden), "counting").per_weight
+        assert found[method].per_weight == pytest.approx(expected, abs=tolerance)
+    assert found["counting"].per_weight == cp.capacity(cp.Committee(machine.hidden), "counting").per_weight
 
 
 @settings(max_examples=25)
@@ -65,7 +68,7 @@ def test_z_is_the_least_move_that_the_forward_pass_accepts(number, margin, label
     "machine",
     [
         cp.Committee(4, threshold=1, margin=0.5),
-        cp.Committee(6, threshold=2),
+        cp.Committee(5, threshold=2),
         cp.Committee(4, margin=-0.5),
         cp.Parity(3, margin=0.3),
         cp.DeepCommittee((3, 2), margin=-0.3),

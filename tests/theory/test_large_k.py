@@ -1,5 +1,6 @@
 """The solved equations of wide machines approach the printed laws (Xiong, Kwon and Oh, eqs. 11 to 16)."""
 
+import functools
 import math
 from decimal import Decimal
 
@@ -12,6 +13,7 @@ from capacitas.theory.cells import dominant
 from capacitas.theory.replica.replicated import Replicated
 
 PI = math.pi
+xko_gamma = functools.cache(cp.xko_gamma)
 
 
 def value(machine, method):
@@ -20,7 +22,7 @@ def value(machine, method):
 
 def ratios_to_the_paper(K, load):
     (point,) = cp.curve(cp.Committee(K, wiring="full"), load, equations="reduced")
-    alpha, gamma = K * load, float(cp.xko_gamma())
+    alpha, gamma = K * load, float(xko_gamma())
     return np.array(
         [
             point.a_gap / (128 / (PI - 2) ** 2 * K**2 / alpha**2),
@@ -34,7 +36,7 @@ def ratios_to_the_paper(K, load):
 
 
 def test_gamma():
-    assert abs(cp.xko_gamma() - Decimal("0.624658192138564501")) < Decimal("1e-18")
+    assert abs(xko_gamma() - Decimal("0.624658192138564501")) < Decimal("1e-18")
     with mp.workdps(45):
         integral = mp.quad(lambda u: mp.ncdf(u) * mp.log(mp.ncdf(u)), [-16, -8, -3, 0, 3, 8, 16])
         assert abs(mp.mpf(str(cp.xko_gamma(digits=40))) + 1 / (mp.sqrt(mp.pi) * integral)) < 1e-40

@@ -21,7 +21,8 @@ TREES = [cp.Committee(3, margin=0.4), cp.Committee(4, margin=-0.5), cp.Parity(2,
 
 
 def shortfall(margin):
-    return quad(lambda g: (margin - g) ** 2 * norm.pdf(g), -np.inf, margin, epsabs=0, epsrel=1e-12)[0]
+    integral = quad(lambda g: (margin - g) ** 2 * math.exp(-g * g / 2), -np.inf, margin, epsabs=0, epsrel=1e-12)[0]
+    return integral / math.sqrt(2 * math.pi)
 
 
 def distances(machine, fields):

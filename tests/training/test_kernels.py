@@ -57,7 +57,9 @@ def test_each_cpu_and_feature_set_has_its_own_key(monkeypatch):
     assert len(keys) == 18
 
 
-def test_two_cpus_share_no_cache_file_and_any_numba_finds_its_own(tmp_path):
+@pytest.fixture
+def twice(tmp_path):
+    """Run a tiny kernel in a new process, which prints its result and how often it was found in the cache."""
     (tmp_path / "twice.py").write_text(
         "import sys\n"
         "from capacitas.training.kernels import compile\n"
@@ -67,10 +69,26 @@ def test_two_cpus_share_no_cache_file_and_any_numba_finds_its_own(tmp_path):
         "print(twice(21), len(twice.stats.cache_hits))\n"
     )
 
-    def run(*arguments, **cpu):
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)} | cpu
-        return subprocess.check_output([sys.executable, tmp_path / "twice.py", *arguments], env=environment).split()
+    def run(*arguments, **variables):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)} | variables
+        command = [sys.executable, tmp_path / "twice.py", *arguments]
+        return subprocess.check_output(command, env=environment, stderr=subprocess.STDOUT).split()
 
-    assert run("untested") == run(NUMBA_CPU_NAME="generic") == [b"42", b"0"]
-    assert run() == [b"42", b"1"]
+    return run
+
+
+def test_two_cpus_share_no_cache_file_and_any_numba_finds_its_own(twice, tmp_path):
+    assert twice("untested") == twice(NUMBA_CPU_NAME="generic") == [b"42", b"0"]
+    assert twice() == [b"42", b"1"]
     assert len(list(tmp_path.rglob("*.nbi"))) == 2
+
+
+def test_kernels_work_where_no_cache_can_be_written(twice, tmp_path):
+    # A file stands in the way of each folder that numba would make, which stops even root.
+    for blocked in ("__pycache__", "home"):
+        (tmp_path / blocked).touch()
+    assert twice(**dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(tmp_path / "home"))) == [
+        b"42",
+        b"0",
+    ]
+    assert not list(tmp_path.rglob("*.nbi"))

@@ -17,7 +17,7 @@ from capacitas.training.exact.rounding import proves_certificate
 def highs_margin(X, y):
     m, n = X.shape
     constraints = np.column_stack([-X * y[:, None], np.ones(m)])
-    return -optimize.linprog(-np.eye(n + 1)[-1], constraints, np.zeros(m), bounds=(-1, 1)).fun
+    return -optimize.milp(-np.eye(n + 1)[-1], constraints=(constraints, -np.inf, 0), bounds=(-1, 1)).fun
 
 
 def verdict(X, y, **options):

@@ -13,9 +13,10 @@ from capacitas.training.exact.sign_patterns import allows_opposites, prime_impli
 
 def is_separable(rows, positive=0):
     """By SciPy, on small well-scaled data: no convex combination is zero, or at most zero in the `positive` inputs."""
-    d = rows.shape[1]
-    equations = np.block([[rows.T, np.eye(d, positive)], [np.ones(len(rows)), np.zeros(positive)]])
-    return optimize.nnls(equations, np.eye(d + 1)[-1])[1] > 1e-7
+    m, d = rows.shape
+    equations, target = np.eye(d + 1, m + positive, m), np.zeros(d + 1)
+    equations[:d, :m], equations[d, :m], target[d] = rows.T, 1, 1
+    return optimize.nnls(equations, target)[1] > 1e-7
 
 
 def units(machine, X):
@@ -29,15 +30,22 @@ def units(machine, X):
 
 def cells(block, positive):
     """Every sign vector that one unit can give; 0 on the patterns that it cannot see."""
-    found = [()]
-    for row in block:
-        options = [(*signs, sign) for signs in found for sign in ((-1, 1) if row.any() else (0,))]
-        found = [
-            it
-            for it in options
-            if not row.any() or is_separable((block[: len(it)] * np.array(it)[:, None])[np.nonzero(it)], positive)
-        ]
-    return np.array(found, dtype=int)
+    seen = block.any(axis=1)
+    # Real weights can be negated, so half of the cells give the rest.
+    is_mirrored = seen.any() and not positive
+    rows, found = block[seen], [(1,) if is_mirrored else ()]
+
+    def extended(signs):
+        for sign in (-1, 1):
+            if not is_separable(rows[: len(signs) + 1] * np.array((*signs, sign))[:, None], positive):
+                return [(*signs, -sign)]  # The cell is not empty, so it lies on the other side.
+        return [(*signs, -1), (*signs, 1)]
+
+    while len(found[0]) < len(rows):
+        found = [it for signs in found for it in extended(signs)]
+    signs = np.zeros((len(found), len(block)), dtype=int)
+    signs[:, seen] = found
+    return np.vstack([signs, -signs]) if is_mirrored else signs
 
 
 def outputs_with_zeros(machine):
@@ -52,14 +60,18 @@ def outputs_with_zeros(machine):
 def brute_force(machine, X, y):
     """A unit at a time, keep the distinct tuples of what is left of the rule on each pattern."""
     rests = np.array([outputs_with_zeros(machine).ravel() == label for label in y])[None]
+    signs = None
     for block, positive in units(machine, X):
-        signs = cells(block, positive) + 1
-        rests = rests.reshape(len(rests), len(y), 3, -1)[:, np.arange(len(y)), signs]
-        rests = rests.reshape(-1, *rests.shape[2:])
-        alive = {rest.tobytes(): rest for rest in rests[rests.any(axis=2).all(axis=1)]}
-        if not alive:
+        if signs is None or machine.is_tree:
+            signs = cells(block, positive) + 1
+        rests = rests.reshape(len(rests), len(y), 3, -1)
+        is_open = rests.any(axis=3)[:, np.arange(len(y)), signs].all(axis=2)
+        if not is_open.any():
             return False
-        rests = np.array(list(alive.values()))
+        rest, cell = np.nonzero(is_open)
+        rests = rests[rest[:, None], np.arange(len(y)), signs[cell]]
+        keys = np.packbits(rests.reshape(len(rests), -1), axis=1)
+        rests = rests[np.unique(keys.view(f"V{keys.shape[1]}"), return_index=True)[1]]
     return True
 
 

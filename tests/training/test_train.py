@@ -2,14 +2,10 @@
 
 import os
 import pickle
-import shutil
 import signal
-import subprocess
-import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -262,18 +258,3 @@ def test_ctrl_c_ends_a_run_that_has_no_end(trainer):
         if thread.name.startswith("capacitas"):
             thread.join(30)
             assert not thread.is_alive()
-
-
-def test_kernels_work_where_no_cache_can_be_written(tmp_path):
-    # A file stands in the way of each folder that numba would make, which stops even root.
-    copy = shutil.copytree(Path(cp.__file__).parent, tmp_path / "capacitas", ignore=lambda *_: ["__pycache__"])
-    for blocked in (copy / "training/kernels/__pycache__", tmp_path / "home"):
-        blocked.touch()
-    environment = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(tmp_path / "home"))
-    line = "-m capacitas train tree-committee --hidden 3 --inputs 60 --load 1 --trainer least-action"
-    done = subprocess.run(
-        [sys.executable, *line.split()], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "stored" in done.stdout
-    assert not list(tmp_path.rglob("*.nbi"))

@@ -57,7 +57,8 @@ def test_exact_verdicts_find_gardners_capacity(margin, inputs):
     ],
     ids=lambda it: getattr(it, "described", it),
 )
-def test_the_search_finds_a_threshold_that_no_ceiling_rules_out(machine, inputs):
+def test_the_search_finds_a_threshold_that_no_ceiling_rules_out(machine, inputs, monkeypatch):
+    monkeypatch.setattr(summary, "best_prediction", lambda *_: "none")
     found = cp.sweep(machine, inputs=inputs, instances=5, max_steps=250, workers=1)
     # Some of these ceilings are tight, so at a finite size only the interval can be held against them.
     assert found.ceiling.per_weight / 2 < found.reached.low < found.ceiling.per_weight
@@ -198,7 +199,9 @@ def test_a_sweep_offers_no_count_of_cells_as_its_prediction():
     assert "1rsb" in found.notes[0]
 
 
-def test_the_failures_of_a_trainer_that_was_mended_are_run_again(tmp_path):
+def test_the_failures_of_a_trainer_that_was_mended_are_run_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(summary, "best_prediction", lambda *_: "none")
+
     def stored(machine):
         found = cp.sweep(machine, inputs=8, loads=0.3, instances=2, trainer="tap", workers=1, store=tmp_path / "s.db")
         return found.points[0].stored
