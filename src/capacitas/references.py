@@ -65,6 +65,7 @@ CAPACITAS = _reference(
     {"author": _DEVELOPERS, "title": _SOFTWARE, "note": f"Software, version {__version__}"},
 )
 OWN_DERIVATIONS = own("Derivations", "derivations")
+OWN_EXACT = own("Exact capacities", "proofs/exact")
 OWN_LIFTED = own("The lifted bound", "proofs/lifted")
 OWN_TREE_CEILING = own("Symmetry breaking bounds the capacity of a tree", "proofs/tree-ceiling")
 OWN_MATRIX_CEILING = own("Symmetry breaking bounds a fully connected committee", "proofs/matrix-ceiling")

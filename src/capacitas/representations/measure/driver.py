@@ -81,8 +81,8 @@ def measure(
     Parameters
     ----------
     machine : Machine, scikit-learn classifier, TorchModel or callable
-        Any machine of sign units with real weights and no margin, such as `Perceptron()`. Or a model of your own, as
-        in `cp.sweep`, which gets subsets of the patterns as they are.
+        An `MLP`, or any machine of sign units with real weights and no margin, such as `Perceptron()`. Or a model of
+        your own, as in `cp.sweep`, which gets subsets of the patterns as they are.
     patterns : array_like, data frame, sparse matrix or Dataset
         The patterns, of shape (patterns, inputs). A `Dataset` brings its own groups. A scikit-learn
         classifier gets the rows of a pandas data frame as a data frame, which may hold text and missing values.

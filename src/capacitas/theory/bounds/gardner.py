@@ -77,9 +77,7 @@ def _of_tree(load: Fraction, note: str, when: Predicate) -> Solver:
     def solve(machine: Machine, digits: int | None = None) -> Solution:
         return replace(Solution.ratio(load, digits), notes=(note,))
 
-    return Solver(
-        solve, when, enclose=solve, references=(references.GORDON, references.GARDNER, references.OWN_DERIVATIONS)
-    )
+    return Solver(solve, when, enclose=solve, references=(references.GORDON, references.GARDNER, references.OWN_EXACT))
 
 
 def _notes(machine: Machine) -> tuple[str, ...]:
@@ -91,7 +89,7 @@ def _notes(machine: Machine) -> tuple[str, ...]:
 
 def _sources(machine: Machine) -> tuple[Reference, ...]:
     """The papers treat one unit with real weights. The step to any other machine is ours."""
-    own = () if machine.hidden == 1 and machine.weights == "real" else (references.OWN_DERIVATIONS,)
+    own = () if machine.hidden == 1 and machine.weights == "real" else (references.OWN_EXACT,)
     if machine.margin:
         return references.GARDNER, references.SHCHERBINA_TIROZZI, *own
     return references.COVER, references.GARDNER, *own

@@ -57,7 +57,7 @@ def _proof(machine: Machine) -> tuple[Reference, ...]:
     return (
         *sources.of_volume(machine),
         references.SHCHERBINA_TIROZZI,
-        *[references.OWN_DERIVATIONS] * (machine.hidden > 1),
+        *[references.OWN_EXACT] * (machine.hidden > 1),
     )
 
 

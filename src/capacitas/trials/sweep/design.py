@@ -2,9 +2,9 @@
 
 import math
 
-from capacitas.model.machines import Machine
+from capacitas.model.machines import Committee, Machine
 from capacitas.model.patterns import pattern_count
-from capacitas.model.rules import BalancedSum, Product, TrainedSum, Vote
+from capacitas.model.rules import BalancedSum, Product, Quorum, SignRule, Vote
 from capacitas.training.channels.remainders import NODE_COST, levels_of
 from capacitas.trials.planner import PatternCounts, Planner
 from capacitas.trials.prior import Prior
@@ -18,6 +18,8 @@ _HIGHEST_OVER_LIMIT = 2.0
 _FIRST_WEIGHTS, _FIRST_WEIGHTS_OF_ONE_UNIT, _LEAST_PER_UNIT = 72, 50, 4
 _WORK = 1.5e11
 _CALLS_OF_A_STEP = 6e5
+# The kernel of a wider vote with a threshold rescales its chances after every unit.
+_MOST_UNSCALED = 12
 
 
 def default_sizes(machine: Machine) -> list[int]:
@@ -32,19 +34,30 @@ def default_sizes(machine: Machine) -> list[int]:
 def step_cost(machine: Machine, inputs: int, load: float) -> float:
     """The work of a training step, in entries read. It sets budgets, so it must not be a measured time."""
     weights, K = inputs * machine.weights_per_input, machine.hidden
+    if machine.trains_output and machine.activation == "tanh":  # It is trained as a vote.
+        machine = Committee(K, wiring="full", threshold=(K + 1) // 2)
     for_weight, for_unit, for_calls = _prices(machine)
-    if isinstance(machine.channel.rule, Vote | Product | BalancedSum | TrainedSum):
-        rule = K**2 / 2 * isinstance(machine.channel.rule, Vote)
-    else:
-        rule = for_unit * K + NODE_COST * sum(map(len, levels_of(machine.channel, has_zeros=False)))
-    return for_calls + load * weights * (for_weight * weights + for_unit * K + rule)
+    return for_calls + load * weights * (for_weight * weights + for_unit * K + _rule_cost(machine))
+
+
+def _rule_cost(machine: Machine) -> float:
+    """For each pattern. A rule with no faster form is evaluated on a diagram of its truth table."""
+    rule, K = machine.channel.rule, machine.hidden
+    if isinstance(rule, Vote):
+        is_rescaled = isinstance(rule, Quorum) and rule.quorum(1) != rule.quorum(-1) and K > _MOST_UNSCALED
+        return K**2 * (8 if is_rescaled else 0.5)
+    if isinstance(rule, Product) or not isinstance(rule, SignRule):
+        return 0
+    return 50 * K + NODE_COST * sum(map(len, levels_of(machine.channel, has_zeros=False)))
 
 
 def _prices(machine: Machine) -> tuple[float, float, float]:
     """For each pattern, the work of a weight and of a unit; and that of the calls, where a step is taken in NumPy."""
     if machine.is_binary:
         return 10, 50, _CALLS_OF_A_STEP
-    if machine.has_sign_units or machine.acts_as_perceptron or machine.trains_output:
+    if machine.trains_output:
+        return 1, 15, 0
+    if machine.has_sign_units or machine.acts_as_perceptron:
         return 1, 50, 0
     if callable(machine.activation):
         return 3, 1500, _CALLS_OF_A_STEP
@@ -53,8 +66,8 @@ def _prices(machine: Machine) -> tuple[float, float, float]:
 
 def trial_cost(machine: Machine, inputs: int, steps: int, prior: Prior) -> float:
     """The work of a trial near the transition."""
-    # With sign units the transition lies above the first guess.
-    load = math.sqrt(prior.guess * prior.limit) if machine.has_sign_units else prior.guess
+    # Except for committees with an activation, the transition lies above the first guess.
+    load = prior.guess if isinstance(machine.channel.rule, BalancedSum) else math.sqrt(prior.guess * prior.limit)
     return step_cost(machine, inputs, load) * (inputs if machine.is_convex else steps)
 
 
