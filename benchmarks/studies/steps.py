@@ -20,7 +20,7 @@ def _of_tree(machine: cp.Machine) -> tuple[cp.Estimate, float, list[float]]:
     for gap, shrink in sized(product((1, 0.8, 0.4, 0.1), (0.6, 0.1, 0.01)), [(0.4, 0.1)]):
         gaps = np.array([gap, gap * shrink])
         start = rsb._packed(gaps, 10 / np.sqrt(gaps))
-        ends.append(math.exp(descend(partial(rsb._log_load, recursion, 1), start, tolerance=1e-7, rounds=4).value))
+        ends.append(math.exp(descend(partial(rsb._log_load, recursion, 1, 1), start, tolerance=1e-7, rounds=4).value))
     load, gaps, weights = rsb.solve(recursion, 2)
     return load, recursion.load_at(gaps, weights, 4), ends
 
