@@ -1,9 +1,13 @@
 """Runs that may end before their budget, and the prior that lets old stores resume."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
 import capacitas as cp
+from capacitas.training.trainers.patience import Patience
+from capacitas.training.trainers.table import fitted
 from capacitas.trials.prior import prior_of
 
 TREE = cp.Committee(3)
@@ -28,9 +32,35 @@ def test_giving_up_stores_what_the_whole_budget_does():
 
 
 def test_machines_that_it_was_not_fitted_on_use_their_budget():
-    machine = cp.Committee(3, wiring="full")
-    X, y = cp.random_patterns(machine, inputs=40, load=4.5)
+    machine = cp.Committee(3, bias=True)
+    X, y = cp.random_patterns(machine, inputs=120, load=4.5)
     assert cp.train(machine, X, y, max_steps=4000, give_up=True).steps == 4000
+
+
+@pytest.mark.parametrize(("hidden", "wiring", "inputs"), [(3, "full", 40), (4, "tree", 120), (11, "tree", 121)])
+def test_any_majority_gives_up(hidden, wiring, inputs):
+    machine = cp.Committee(hidden, wiring=wiring)
+    X, y = cp.random_patterns(machine, inputs=inputs, load=5)
+    assert "gave up" in cp.train(machine, X, y, max_steps=10_000, give_up=True, explain=False).notes[0]
+
+
+@pytest.mark.parametrize(("max_steps", "abandoned"), [(100, [False, True, False, True, False]), (99, [False] * 5)])
+def test_only_the_best_anneals_pass_half_way_while_there_are_steps_for_another(max_steps, abandoned):
+    X, y = cp.random_patterns(TREE, inputs=6, load=1)
+    patience = Patience(cp.Problem(TREE, X, y, np.random.default_rng(0), cp.Budget(max_steps, None)), 6, 0.25)
+    for score, expected in zip([2, 3, 1, 2.5, 1.5], abandoned, strict=True):
+        assert not patience.abandons(0.3, 9 * score, 100)
+        assert patience.abandons(0.5, score, 100) == expected
+        assert patience.tries_again()
+
+
+@pytest.mark.parametrize("family", ["tree", "full", "parity"])
+def test_the_fitted_settings_make_sense_far_from_their_fit(family):
+    for hidden, weights in product([1 + (family == "full"), 2, 3, 9, 2001], [1, 250, 10**7]):
+        fit = fitted(family, hidden, weights)
+        assert 0 < fit["last_noise"] < fit["first_noise"]
+        assert 0 < fit["last_firmness"] < 1 and abs(fit["momentum"]) < 0.7 and fit.get("common_share", 1) > 0
+        assert min(fit[it] for it in ("steps", "cooling_power", "firmness_power", "first_rate", "last_rate")) > 0
 
 
 @pytest.mark.parametrize(("max_steps", "gives_up"), [(10_000, True), (10_001, False)])

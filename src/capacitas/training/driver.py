@@ -104,7 +104,7 @@ def train(
         The label that counts as +1. All other labels then count as −1.
     give_up : bool, default False
         Whether "tap" may end as `undecided` before its budget is spent, once its anneals look hopeless. It is meant
-        for random patterns, as in a sweep, and acts on tree committees of 3, 5, 7 or 9 units. A run that gives up
+        for random patterns, as in a sweep, and acts on majorities of at least 100 weights. A run that gives up
         may leave many more errors.
 
     Returns

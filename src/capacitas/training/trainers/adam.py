@@ -15,11 +15,12 @@ from capacitas.training.coordinates import PrincipalAxes, Whitened
 from capacitas.training.problem import Problem
 from capacitas.training.trainers.pacing import anneal_lengths
 from capacitas.training.trainers.quasi_newton import Descent, OverError
+from capacitas.training.trainers.table import fitted
 
 Array = NDArray[Any]
 
-_STEPS = 10_000
-_MEAN_MEMORY, _SQUARE_MEMORY = 0.95, 0.99
+_FIT = fitted("adam")
+_MEAN_MEMORY, _SQUARE_MEMORY = _FIT["mean_memory"], _FIT["square_memory"]
 # A pattern counts as stored by this much, which is far more than float32's rounding.
 _LEAST_OUTPUT = 1e-3
 
@@ -41,14 +42,15 @@ def descend_fixed(problem: Problem) -> Findings:
     """For a committee, on the loss of `l-bfgs`. Its margin shrinks, and so does the blur of its slopes."""
     axes = PrincipalAxes(problem)
     # Only a wide look shows a ReLU unit that is off which way to go.
-    blur = 8.0 if problem.machine.activation == "relu" else 1.0
+    blur = _FIT["relu_blur"] if problem.machine.activation == "relu" else 1.0
 
     def gradient(descent: Descent, point: Array, time: float) -> Array:
-        return descent.loss(point, 0.2 * 0.005**time, blur=blur * 0.05**time)[1]
+        margin = _FIT["margin"] * _FIT["margin_decay"] ** time
+        return descent.loss(point, margin, blur=blur * _FIT["blur_decay"] ** time)[1]
 
-    for length in anneal_lengths(problem.budget, _STEPS):
+    for length in anneal_lengths(problem.budget, _FIT["steps"]):
         descent = Descent(axes)
-        _minimise(partial(gradient, descent), descent.point, 0.8 / math.sqrt(axes.table.shape[1]), length)
+        _minimise(partial(gradient, descent), descent.point, _FIT["rate"] / math.sqrt(axes.table.shape[1]), length)
         yield axes.restore(*descent.best)
 
 
@@ -59,8 +61,8 @@ def descend(problem: Problem) -> Findings:
     unit = 1 / math.sqrt(np.mean(factors**-2.0))
     # Only ReLU would let each pattern keep a scale of its own.
     table = np.multiply(whitened.table(np.float32).T, unit / factors, dtype=np.float32, order="C")
-    rate = 0.09 * math.sqrt(min(problem.machine.hidden, 64) / len(table))
-    for length in anneal_lengths(problem.budget, _STEPS):
+    rate = _FIT["mlp_rate"] * math.sqrt(min(problem.machine.hidden, _FIT["most_units"]) / len(table))
+    for length in anneal_lengths(problem.budget, _FIT["steps"]):
         loss = _Loss(problem, table)
         _minimise(loss.gradient, loss.best.copy(), rate, length)
         weights, output_weights, bias = loss.parts(loss.best.astype(np.float64))
@@ -73,8 +75,9 @@ class _Loss:
     def __init__(self, problem: Problem, table: Array) -> None:
         K, rng = problem.machine.hidden, problem.rng
         self._problem, self._table, self._labels = problem, table, problem.labels.astype(np.float32)
-        # Fitted on random patterns: tanh needs a sharp loss, and a few ReLU units store little unless they start on.
-        output, bias = (40.0, 0.0) if problem.machine.activation == "tanh" else (1.0, 15 / max(K, 4))
+        # Tanh needs a sharp loss, and a few ReLU units store little unless they start on.
+        is_tanh = problem.machine.activation == "tanh"
+        output, bias = (_FIT["tanh_output"], 0.0) if is_tanh else (1.0, _FIT["relu_bias"] / max(K, 4))
         weights = rng.standard_normal((K, len(table))) / math.sqrt(len(table))
         # On white inputs, the mean is the weights of a constant field.
         weights += bias * table.mean(axis=1)

@@ -14,7 +14,10 @@ from capacitas.training.kernels.least_action import Epochs, run_epochs
 from capacitas.training.kernels.tiles import Integers, aligned_zeros
 from capacitas.training.problem import Problem
 from capacitas.training.trainers.pacing import anneal_lengths, portions
+from capacitas.training.trainers.table import fitted
 from capacitas.training.trainers.tiling import anneal_once, tiled
+
+_GRADIENT, _ACTION = fitted("gradient"), fitted("least action")
 
 
 def descend(problem: Problem) -> Findings:
@@ -25,18 +28,19 @@ def descend(problem: Problem) -> Findings:
     votes = _quorums(problem).astype(np.float32)
 
     def run(times: Floats) -> int:
-        widths = 0.03**times
-        schedule = np.column_stack([widths, 0.3 * widths]).astype(np.float32)
+        widths = _GRADIENT["last_width"] ** times
+        schedule = np.column_stack([widths, _GRADIENT["rate"] * widths]).astype(np.float32)
         return kernel.descend(tiles, votes, schedule, moments[0], moments[1], soft)
 
-    for length in anneal_lengths(problem.budget, 3000):
+    for length in anneal_lengths(problem.budget, _GRADIENT["steps"]):
         moments[:] = 0
         yield anneal_once(whitened, tiles, length, run)
 
 
 def annealed_least_action(problem: Problem) -> Findings:
     """Corrections overshoot the boundary by a margin that shrinks; each anneal starts afresh."""
-    return _by_least_action(problem, lambda t: 0.3 * (0.01 / 0.3) ** t, reflection=1.6)
+    first, last = _ACTION["first_margin"], _ACTION["last_margin"]
+    return _by_least_action(problem, lambda t: first * (last / first) ** t, _ACTION["reflection"])
 
 
 def least_action(problem: Problem) -> Findings:
@@ -63,7 +67,7 @@ def _by_least_action(problem: Problem, rates: Callable[[np.ndarray], np.ndarray]
         order=np.arange(len(problem.labels), dtype=np.int64),
         random_state=problem.rng.integers(2**63, size=1, dtype=np.uint64),
     )
-    for length in anneal_lengths(problem.budget, 4000):
+    for length in anneal_lengths(problem.budget, _ACTION["steps"]):
         errors = -1
         for times in portions(whitened, length):
             taken, errors = run_epochs(epochs, rates(times).astype(np.float32), reflection)

@@ -15,10 +15,9 @@ _WORK_PER_FIELD = 50
 STEPS_BETWEEN_COUNTS = 5
 
 
-def anneal_lengths(budget: Budget, usual: int) -> Iterator[int]:
+def anneal_lengths(budget: Budget, usual: float, length: float = 250) -> Iterator[int]:
     """Short anneals, for easy problems and tight deadlines, growing to the `usual`. The last fits the steps left."""
-    length = 250
-    while allowed := budget.allows(min(length, usual)):
+    while allowed := budget.allows(round(min(length, usual))):
         yield allowed
         length = 3 * allowed
 

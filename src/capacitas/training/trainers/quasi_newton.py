@@ -18,10 +18,11 @@ from capacitas.training.certificates import Findings, GaveUp
 from capacitas.training.coordinates import PrincipalAxes
 from capacitas.training.problem import Problem
 from capacitas.training.trainers.pacing import anneal_lengths
+from capacitas.training.trainers.table import fitted
 
-_STEPS = 6000
+_FIT = fitted("l-bfgs")
 # In units of the spread of the output under random weights.
-_MARGINS = np.geomspace(0.2, 0.001, 6)
+_MARGINS = np.geomspace(_FIT["first_margin"], _FIT["last_margin"], int(_FIT["stages"]))
 _SLOPE_WIDTH = 1e-5
 _SATURATED = GaveUp("These patterns are so large that the activation is flat on most; scale them to about 1.")
 
@@ -33,7 +34,7 @@ class OverError(Exception):
 def descend(problem: Problem) -> Findings:
     """Descents from random weights until the budget ends."""
     axes = PrincipalAxes(problem)
-    for length in anneal_lengths(problem.budget, _STEPS):
+    for length in anneal_lengths(problem.budget, _FIT["steps"]):
         yield axes.restore(*Descent(axes).run(length))
     if problem.machine.activation in ("erf", "tanh") and axes.spreads(axes.random_weights()).min() > 5 / axes.unit:
         yield _SATURATED

@@ -13,19 +13,16 @@ from capacitas.training.channels.arrays import Derivatives, derivatives
 from capacitas.training.coordinates import Stacked
 from capacitas.training.problem import Problem
 from capacitas.training.trainers.pacing import STEPS_BETWEEN_COUNTS, anneal_lengths
+from capacitas.training.trainers.table import fitted
 
-_STEPS = 6000
-_DAMPING = 0.5
-_FIRST_BELIEFS, _TILT = 0.1, 0.5
-# As if this many weights always had variance 1, so that the noise never vanishes.
-_LEAST_VARIANCE = 0.5
+_FIT = fitted("reinforced")
 
 
 def reinforce(problem: Problem) -> Findings:
     """Ever slower runs, each from other random beliefs, until the budget ends."""
     stacked = Stacked(problem, centred=True)
     channel = derivatives(problem.machine.channel, problem.labels, stacked.unit)
-    for length in anneal_lengths(problem.budget, _STEPS):
+    for length in anneal_lengths(problem.budget, _FIT["steps"]):
         yield _run(stacked, channel, length)
 
 
@@ -47,12 +44,13 @@ def _run(stacked: Stacked, channel: Derivatives, length: int) -> Floats:
     rows = np.einsum("vim,vim->vm", stacked.table, stacked.table).astype(np.float64)
     columns = np.einsum("vim,vim->vi", stacked.table, stacked.table) / (_total(rows) + 1e-300)
     lengths = np.sqrt(stacked.widths)[:, None]
-    least = _LEAST_VARIANCE * (rows.mean(axis=1, keepdims=True) + _total(centre**2)) / lengths**2 + 1e-30
+    # As if this many weights always had variance 1, so that the noise never vanishes.
+    least = _FIT["least_variance"] * (rows.mean(axis=1, keepdims=True) + _total(centre**2)) / lengths**2 + 1e-30
 
-    beliefs = _FIRST_BELIEFS * problem.rng.standard_normal((K, centre.shape[1])) * stacked.exists
+    beliefs = _FIT["first_beliefs"] * problem.rng.standard_normal((K, centre.shape[1])) * stacked.exists
     # With signs to flip in pairs, or units to swap, every mean would stay at zero without a lasting push.
     is_monotone_tree = problem.machine.is_tree and isinstance(problem.machine.channel.rule, Vote | BalancedSum)
-    tilts = 0.0 if is_monotone_tree else _TILT * beliefs
+    tilts = 0.0 if is_monotone_tree else _FIT["tilt"] * beliefs
     means, g_out = np.tanh(beliefs), np.zeros((K, m))
     offsets, offset_variances, offset_scores = _total(centre * means), np.zeros((K, 1)), np.zeros((K, 1))
     fewest, best = m + 1, (beliefs, offsets)
@@ -69,7 +67,7 @@ def _run(stacked: Stacked, channel: Derivatives, length: int) -> Floats:
         noise = np.sqrt(variances + least)
         cavity = stacked.fields(means) + offsets - variances * g_out
         scores, curvatures = channel(cavity / lengths, noise / lengths)
-        g_out += _DAMPING * (scores / noise - g_out)
+        g_out += _FIT["damping"] * (scores / noise - g_out)
         curvatures /= noise * noise
 
         # The mean pattern would be a direction of very high curvature, so its field is a variable of its own.
@@ -84,7 +82,7 @@ def _run(stacked: Stacked, channel: Derivatives, length: int) -> Floats:
         if not has_bias:
             evidence += centre * (offset_scores + means * centre * curvature / (1 + curvature * prior))
         beliefs = evidence + tilts + step / length * beliefs
-        means += _DAMPING * (np.tanh(beliefs) - means)
+        means += _FIT["damping"] * (np.tanh(beliefs) - means)
         if not (np.isfinite(beliefs).all() and np.isfinite(offsets).all()):
             break
     return stacked.restore(*best)

@@ -1,12 +1,9 @@
 """Annealed TAP, the strongest trainer, for any channel and for real or positive weights. A step is one pass."""
 
-import math
-
 import numpy as np
 
 from capacitas.model.machines import Machine
-from capacitas.model.needs import Needs
-from capacitas.model.rules import BalancedSum, Majority, Product, Vote, sign_patterns
+from capacitas.model.rules import BalancedSum, Product, Vote, sign_patterns
 from capacitas.numerics.types import Floats
 from capacitas.training.certificates import Findings, GaveUp
 from capacitas.training.channels import compiled_channel
@@ -21,75 +18,27 @@ from capacitas.training.kernels.priors import Prior
 from capacitas.training.kernels.tiles import Singles, aligned_zeros
 from capacitas.training.problem import Problem
 from capacitas.training.trainers.pacing import STEPS_BETWEEN_COUNTS, anneal_lengths, portions
-from capacitas.training.trainers.tiling import anneal_once, restart, tiled
+from capacitas.training.trainers.patience import LOOKS, Patience
+from capacitas.training.trainers.tiling import restart, tiled
 from capacitas.training.trainers.tuning import tuning_for
-
-# Where the signs of failure that `_Patience` looks for are known to hold.
-_FITTED = Needs(rules=(Majority,), bias=False, full=False)
-_FITTED_HIDDEN, _LEAST_WEIGHTS = (3, 5, 7, 9), 100
-
-_LOOKS = 20
-# Later than this, the scores of anneals that succeed may rise too.
-_LAST_LOOK = 13
-# What a failure counts for: this much, and as much again for each look by which it showed early.
-_DOUBT_PER_LOOK = 0.2
 
 
 def anneal(problem: Problem) -> Findings:
     """Independent anneals until the budget ends, or until more seem hopeless if the run may give up."""
-    tap, machine = Tap(problem), problem.machine
-    is_fitted = machine.hidden in _FITTED_HIDDEN and len(tap.tiles.weights) >= _LEAST_WEIGHTS
-    if problem.give_up and is_fitted and not _FITTED.unmet(machine):
-        yield from _while_hopeful(tap, problem)
-        return
-    for length in anneal_lengths(problem.budget, tap.tuning.steps):
-        tap.reset()
-        yield anneal_once(tap.coordinates, tap.tiles, length, tap.run, tap.channel.cost)
-
-
-def _while_hopeful(tap: "Tap", problem: Problem) -> Findings:
-    budget, patience = problem.budget, _Patience(problem.machine.hidden, len(tap.tiles.weights))
-    while length := budget.allows(min(patience.length, tap.tuning.steps)):
+    tap, budget = Tap(problem), problem.budget
+    patience, usual = Patience(problem, len(tap.tiles.weights), tap.tuning.finished_share), tap.tuning.steps
+    hasty = min(patience.length, usual)
+    for length in anneal_lengths(budget, hasty, hasty) if patience.may_give_up else anneal_lengths(budget, usual):
         tap.reset()
         restart(tap.coordinates, tap.tiles)
-        for times in portions(tap.coordinates, length, tap.channel.cost, _LOOKS):
+        for times in portions(tap.coordinates, length, tap.channel.cost, LOOKS if patience.may_give_up else 2):
             budget.spend(tap.run(times))
-            noise = tap.tuning.schedule(times[-1:])[0, kernel.NOISE_LEVEL]
-            squared_scores = float(tap.state.sums[kernel.SQUARES].sum() / noise**2)
-            if tap.tiles.fewest_errors[0] == 0 or patience.abandons(times[-1], squared_scores):
+            if tap.tiles.fewest_errors[0] == 0 or patience.abandons(times[-1], tap.squared_scores(times[-1]), length):
                 break
         yield tap.coordinates.restore(tap.tiles.best_weights)
         if not patience.tries_again():
             yield GaveUp("The trainer gave up, since its anneals showed little promise. Others may yet succeed.")
             return
-
-
-class _Patience:
-    """Watches a run's anneals, of `length` steps. Small problems get more of them, since theirs differ more.
-
-    The mean squared score falls while an anneal follows a solution, and soars once it has lost it. The sooner that
-    happens, the less likely it is that any anneal stores the patterns. The numbers were fitted on random patterns.
-    """
-
-    def __init__(self, hidden: int, weights: int) -> None:
-        # With more units, the scores of an anneal that will succeed rise less on the way.
-        self._rise = 1 + min(2.2 / hidden, 0.5)
-        self.length = round(max(47 * math.sqrt(weights), 1.5 * weights))
-        self._left = max(1000 / weights, 1.0)
-        self._looks, self._lowest, self._is_lost = 0, math.inf, False
-
-    def abandons(self, time: float, squared_scores: float) -> bool:
-        """Whether the anneal has lost its solution by this time, from 0 to 1."""
-        if self._looks < min(int(time * _LOOKS + 0.1), _LAST_LOOK):
-            self._looks, self._lowest = self._looks + 1, min(self._lowest, squared_scores)
-            self._is_lost = squared_scores > self._rise * self._lowest
-        return self._is_lost
-
-    def tries_again(self) -> bool:
-        """Count an anneal that failed."""
-        self._left -= _DOUBT_PER_LOOK * (_LAST_LOOK + 2 - self._looks if self._is_lost else 1)
-        self._looks, self._lowest, self._is_lost = 0, math.inf, False
-        return self._left > 0
 
 
 class Tap:
@@ -133,6 +82,11 @@ class Tap:
             if self.tiles.fewest_errors[0] == 0 or not self.coordinates.problem.budget.allows():
                 return step
         return len(schedule)
+
+    def squared_scores(self, time: float) -> float:
+        """The sum of the patterns' squared scores, after a step at this time."""
+        noise = self.tuning.schedule(np.array([time]))[0, kernel.NOISE_LEVEL]
+        return float(self.state.sums[kernel.SQUARES].sum() / noise**2)
 
     def iterate(self, schedule: Singles) -> int:
         """Call the kernel."""

@@ -18,11 +18,12 @@ from capacitas.training.kernels.tiles import Singles, aligned_zeros
 from capacitas.training.problem import Problem
 from capacitas.training.trainers import exact, tap
 from capacitas.training.trainers.pacing import anneal_lengths
+from capacitas.training.trainers.table import fitted
 from capacitas.training.trainers.tiling import anneal_once, tiled
 
 # GELU and ReLU differ by less than this.
 _GELU_GAP = 0.17
-_SPARE_UNITS = 20
+_FIT = fitted("two layers")
 
 
 def anneal(problem: Problem) -> Findings:
@@ -42,8 +43,9 @@ def _as_relus(problem: Problem) -> Findings:
     learning, crowding = (K, 1.0) if rank > K else (0, 1 + K / (2 * rank))
     shapes = (2,), (learning,) * 2, (count, K, LANES), (count, K, LANES), (count, 2, LANES), (K, LANES), (K * rank,)
     arrays = [aligned_zeros(*shape) for shape in shapes]
-    state = kernel.State(aligned_zeros(K), 1 - 0.6 / K, constants, *arrays)
-    lengths = anneal_lengths(problem.budget, min(round(500 + 75 * math.sqrt(K * rank)), 6000))
+    state = kernel.State(aligned_zeros(K), fitted("two layers", K)["common_cut"], constants, *arrays)
+    usual = min(_FIT["least_steps"] + _FIT["steps"] * math.sqrt(K * rank), _FIT["most_steps"])
+    lengths = anneal_lengths(problem.budget, usual)
     for length, signs in zip(lengths, _output_signs(problem), strict=False):
         state.signs[:] = signs
         for array in arrays:
@@ -67,11 +69,11 @@ def _output_signs(problem: Problem) -> Iterator[Floats]:
 
 def _schedule(t: Floats, crowding: float) -> Singles:
     rows = np.empty((len(t), kernel.COLUMNS), dtype=np.float32)
-    rows[:, kernel.NOISE_LEVEL] = 0.002 + 0.748 * (1 - t) ** 2.8
-    rows[:, kernel.FIRMNESS] = 0.999 - 0.6 * t**0.75
-    rows[:, kernel.SHIFT] = t / 2
-    rows[:, kernel.RATE] = (0.75 + 2.75 * t) / crowding
-    rows[:, kernel.ONSAGER] = 0.95 * t - 0.3
+    rows[:, kernel.NOISE_LEVEL] = _FIT["last_noise"] + _FIT["excess_noise"] * (1 - t) ** _FIT["cooling_power"]
+    rows[:, kernel.FIRMNESS] = 0.999 - _FIT["softening"] * t ** _FIT["firmness_power"]
+    rows[:, kernel.SHIFT] = _FIT["last_margin"] * t
+    rows[:, kernel.RATE] = (_FIT["first_rate"] + _FIT["rate_rise"] * t) / crowding
+    rows[:, kernel.ONSAGER] = _FIT["first_onsager"] + _FIT["onsager_rise"] * t
     return rows
 
 
@@ -80,7 +82,7 @@ def _as_signs(problem: Problem) -> Findings:
     K = problem.machine.hidden
     majority = (K + 1) // 2 if problem.labels.sum() > 0 else K // 2 + 1
     # A vote costs K² for each pattern, so a wide network first tries as few units as have a weight for each pattern.
-    if 2 * (few := (len(problem.labels) // problem.patterns.shape[1] + _SPARE_UNITS) | 1) < K:
+    if 2 * (few := (len(problem.labels) // problem.patterns.shape[1] + int(_FIT["spare_units"])) | 1) < K:
         yield from islice(_as_committee(problem, few, few // 2 + 1), 1)
     usual = _as_committee(problem, K, majority)
     yield from islice(usual, 3)
