@@ -59,7 +59,9 @@ def test_the_fitted_settings_make_sense_far_from_their_fit(family):
     for hidden, weights in product([1 + (family == "full"), 2, 3, 9, 2001], [1, 250, 10**7]):
         fit = fitted(family, hidden, weights)
         assert 0 < fit["last_noise"] < fit["first_noise"]
-        assert 0 < fit["last_firmness"] < 1 and abs(fit["momentum"]) < 0.7 and fit.get("common_share", 1) > 0
+        assert 0 < fit["last_firmness"] < 1
+        assert abs(fit["momentum"]) < 0.7
+        assert fit.get("common_share", 1) > 0
         assert min(fit[it] for it in ("steps", "cooling_power", "firmness_power", "first_rate", "last_rate")) > 0
 
 
