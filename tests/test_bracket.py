@@ -7,6 +7,7 @@ import math
 import pickle
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
@@ -91,10 +92,24 @@ def test_the_wide_full_relu_machine_has_no_prediction():
         cp.plot_bracket(found)
 
 
-def test_a_large_truth_table_is_trained_at_a_size_that_the_work_allows():
-    plan, bits = training.Plan(300, 2000, 16, 8e10), "".join(str(it * it // 7 % 2) for it in range(512))
-    assert training._largest(cp.BooleanMachine(9, bits), plan)[0] < training._largest(cp.Committee(9), plan)[0] / 2
-    assert training._largest(cp.Committee(20, activation="relu"), plan)
+def test_a_truth_table_is_trained_at_a_size_that_its_diagram_allows():
+    def size(bits):
+        return training._largest(cp.BooleanMachine(9, "".join(map(str, bits))), training.Plan(300, 2000, 10, 1.3e11))[0]
+
+    simple = [int(it.bit_count() in (2, 3, 7)) for it in range(512)]
+    assert size(np.random.default_rng(0).integers(2, size=512)) < size(simple) / 2
+
+
+def test_a_figure_draws_the_range_of_the_prediction():
+    found = cp.bracket(cp.Committee(math.inf, activation="relu"))
+    ax = cp.plot_bracket(found, ax=Figure().add_subplot())
+    (_, low), (_, high) = ax.containers[0].lines[2][0].get_segments()[0]
+    assert (low, high) == pytest.approx(
+        (found.predicted.per_weight - found.predicted.error, found.predicted.per_weight)
+    )
+    assert [it.get_text().split()[0] for it in ax.get_legend().texts] == ["ceiling", "replica"]
+    assert "No published ceiling" in str(found)
+    assert r"\toprule" in found.latex()
 
 
 def test_bad_requests_are_refused_before_any_work(tmp_path, monkeypatch):

@@ -60,6 +60,22 @@ class Result:
         row = make_dataclass("Row", list(frame.columns))
         return np.array([row(*it) for it in frame.itertuples(index=False)], dtype=object)
 
+    def latex(self) -> str:
+        """The result's tables for a paper, as the command's `--format latex` gives them.
+
+        Returns
+        -------
+        str
+            LaTeX that needs only booktabs, and cites the entries of `bibtex()`.
+
+        Examples
+        --------
+        >>> import capacitas as cp
+        >>> "toprule" in cp.survey(cp.Perceptron()).latex()
+        True
+        """
+        return str(self._report().written("latex"))
+
     def bibtex(self) -> str:
         """What to cite for this result.
 

@@ -10,6 +10,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import capacitas as cp
+from capacitas.numerics.estimate import Quantity
+from capacitas.report.geometry import _cell
 from capacitas.representations.geometry import study
 from capacitas.representations.geometry.intervals import FOLDS, Jackknife
 from capacitas.representations.geometry.sampling import mean_of, stratified_mean
@@ -214,3 +216,8 @@ def test_the_command_compares_conditions_bin_by_bin(run):
     found = cp.geometry(course(0).swapaxes(1, 2), trials(6)[1], time_axis=1, times=[-0.05, 0.1], **DRAWS)
     assert cp.plot_geometry(found, figure=Figure()).axes[0].lines[0].get_xdata().tolist() == [-0.05, 0.1]
     assert str(found).count("Conventions") == 1
+
+
+def test_a_skewed_interval_is_printed_by_its_ends():
+    assert _cell(Quantity(0.496, 0.3, 1.0)) == "0.496 (0.300 to 1.000)"
+    assert _cell(Quantity(0.5, 0.375, 0.625)) == "0.500 ± 0.125"

@@ -103,7 +103,9 @@ def test_one_against_the_rest_is_never_measured_on_fewer_classes():
     few = found.separable_samples
     assert f"--samples {few}" in found.notes[0]
     roomy = cp.geometry(gaussian(20 * few, 100), np.arange(20 * few) // few, **options)
-    fewer = cp.geometry(X, groups, samples=few, **options).curve[few]
+    again = cp.geometry(X, groups, samples=few, **options)
+    assert "--samples" not in again.notes[0]
+    fewer = again.curve[few]
     assert fewer.capacity.value == pytest.approx(roomy.capacity.value, rel=0.15)
 
 

@@ -127,6 +127,8 @@ class WidthsFlags(MachineFlags):
 def _units_of(rule: str) -> int:
     from capacitas.model.machines import MAX_TABLE_HIDDEN
 
+    if "," in rule:
+        raise BadInputError("--rule takes one truth table, without commas; run the command once for each rule")
     units = len(rule).bit_length() - 1
     if units < 1 or len(rule) != 2**units:
         raise BadInputError(

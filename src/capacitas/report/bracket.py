@@ -26,6 +26,7 @@ _CSV = {
     "published_ceiling": ("evaluation", "inherited_from"),
 }
 _NONE = "none"
+_NO_PUBLISHED = "No published ceiling{}: none of the published proofs that capacitas implements covers it."
 _UNPUBLISHED = "* Rests on a proof that is unpublished, and that nobody has reviewed."
 
 
@@ -38,7 +39,9 @@ def report(found: Bracket | list[Bracket]) -> Report:
     missing = _missing_notes(brackets, scan)
     used = [side for it in brackets for side in (it.floor, it.predicted, it.ceiling, it.published_ceiling) if side]
     sources = list(dict.fromkeys(it for side in used for it in side.references))
-    notes = [featured.sentence, *_method_notes(brackets, scan), *missing]
+    unpublished = ((_NO_PUBLISHED, it) for it in brackets if not it.published_ceiling)
+    lacks = [text.format(where) for text, where in scan.where(unpublished, len(brackets)).items()]
+    notes = [featured.sentence, *_method_notes(brackets, scan), *missing, *lacks]
     warning = _UNPUBLISHED * any(it.unpublished for it in used)
     table = Table(
         title,

@@ -19,8 +19,8 @@ from capacitas.text import abridged, grouped, rounded, with_interval
 _SETTINGS = ("patterns", "inputs", "center", "decorrelate", "bias", "margin", "labelling", "seed", "time", "interval")
 _UNLISTED = ("notes", "pairs")
 _COVERED = {
-    "trials": "± gives a 95% interval over samples of trials and the random draws, for these neurons and classes.",
-    "draws": "± gives a 95% interval over the random draws alone. It holds for these very patterns, and is no test.",
+    "trials": "± or a range is a 95% interval over samples of trials and random draws, for these neurons and classes.",
+    "draws": "± or a range is a 95% interval over the random draws alone, for these very patterns. It is no test.",
 }
 # Each result, after the cells that name its layer and its time.
 Keyed = Sequence[tuple[list[str], Geometry]]
@@ -172,12 +172,14 @@ def _places(value: float) -> int:
 
 
 def _cell(quantity: Quantity | None) -> str:
-    """With a ± that holds the whole interval."""
+    """With a ± that holds the whole interval, unless that would make one side more than twice as long."""
     if quantity is None or not 0 < quantity.high - quantity.low < math.inf:
         return _range(quantity)
     places = _places(quantity.value)
     value = round(quantity.value, places)
-    reach = max(quantity.high - value, value - quantity.low)
+    short, reach = sorted([quantity.high - value, value - quantity.low])
+    if reach > 2 * (short + 10**-places):
+        return "{} ({})".format(*with_interval(quantity, places))
     return f"{rounded(value, places=places)} ± {rounded(reach, up=True, places=places)}"
 
 

@@ -82,7 +82,9 @@ class Scan:
             )
         first, *rest = dict.fromkeys(self.subject(it.machine, levels(it), in_figure=True) for it in self._cases)
         if rest:
-            raise BadInputError(f"this plot takes one kind of machine, but has a {first} and a {rest[0]}")
+            raise BadInputError(
+                f"this plot takes one kind of machine, but has a {first} and a {rest[0]}; give each a panel with ax="
+            )
         return first
 
     def place(self, case: Any) -> float:

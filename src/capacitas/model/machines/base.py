@@ -486,6 +486,8 @@ def _shortened(text: str) -> str:
 def require_machine(machine: object) -> None:
     """Refuse anything that is not a machine, such as its name or its class."""
     if not isinstance(machine, Machine):
+        remedy = "; sweep and measure take a model of your own, and MLP(K) is our two-layer network"
         raise BadInputError(
             f"expected a machine, such as Perceptron(), Committee(3) or Parity(2), not {shown(machine)}"
+            + remedy * (hasattr(machine, "fit") or hasattr(machine, "parameters"))
         )

@@ -13,6 +13,7 @@ from capacitas.report.scan import Scan
 from capacitas.theory.results import basis_of
 
 _BAND, _PREDICTED, _TRAINED = COLOURS[2], COLOURS[0], [COLOURS[it] for it in (4, 3, 5, 1, 6)]
+_WITH_RANGE = "replica prediction, with its range"
 
 
 def plot_bracket(brackets: Bracket | Iterable[Bracket], *, ax: Axes | None = None) -> Axes:
@@ -59,7 +60,7 @@ def plot_bracket(brackets: Bracket | Iterable[Bracket], *, ax: Axes | None = Non
     def line(side: str, **style: Any) -> None:
         """A side that only repeats exact values is not drawn."""
         if own := [getattr(it, side) for it in found if getattr(it, side) and (side == "exact" or not it.exact)]:
-            label = "replica prediction" if side == "predicted" else f"{side.replace('_', ' ')} ({basis_of(*own)})"
+            label = _WITH_RANGE if side == "predicted" else f"{side.replace('_', ' ')} ({basis_of(*own)})"
             if not scan.is_ordered:
                 style["ls"] = "none"
             ax.plot(x, loads(side), label=label, **style)
@@ -72,6 +73,10 @@ def plot_bracket(brackets: Bracket | Iterable[Bracket], *, ax: Axes | None = Non
         line("published_ceiling", color="0.5", ls=":", marker="v", ms=4)
     line("ceiling", color=_BAND, marker="v", ms=5)
     line("predicted", color=_PREDICTED, ls="--", marker="o", ms=4, mfc="white")
+    for place, it in zip(x, found, strict=True):
+        if (predicted := it.predicted) and not it.exact:
+            reach = [[predicted.error], [0 if predicted.one_sided else predicted.error]]
+            ax.errorbar(place, predicted.per_weight, reach, fmt="none", color=_PREDICTED, capsize=2)
     line("floor", color=_BAND, ls="-.", marker="^", ms=5)
     line("exact", color=_PREDICTED, ls="none", marker="*", ms=11, zorder=4)
     for index, trainer in enumerate(dict.fromkeys(it.trainer for it in found)):

@@ -28,7 +28,10 @@ def notes_on(found: Geometry, task: Task, samples: int | None) -> Iterator[str]:
     sizes = [it.samples for it in found.classes]
     for subject, it in (("capacity", found), ("shuffled capacity", found.null)):
         if it and it.capacity is None:
-            cause = _crowded_cause(task, it.separable_samples and samples) if it.draws else f"it rests on {TOO_WEAK}."
+            fewer = (part if it is found else part.null for part in found.curve.values())
+            is_answered = any(part and part.capacity for part in fewer)
+            cause = _crowded_cause(task, it.separable_samples and samples, is_answered=is_answered)
+            cause = cause if it.draws else f"it rests on {TOO_WEAK}."
             yield f"There is no {subject}, nor effective radius, dimension or utility: {cause}"
         elif it and it.inseparable:
             yield (
@@ -95,11 +98,13 @@ def mean_field_agrees(prediction: Quantity, capacity: Quantity | None, task: Tas
     )
 
 
-def _crowded_cause(task: Task, samples: int | None) -> str:
+def _crowded_cause(task: Task, samples: int | None, *, is_answered: bool) -> str:
     """Why there is no capacity, and the remedy. With so many `samples` of each class there would be one."""
     is_one = task.labelling == "one-vs-rest"
     cause = "most classes cannot be separated from the rest" if is_one else "most pairs of classes cannot be separated"
     cause += " by this margin" * bool(task.margin)
+    if is_answered:
+        return f"{cause}. With fewer samples of each they can, so see those results (`curve` in Python)."
     if samples:
         return f"{cause}. With fewer samples of each they can: give --samples {samples} (samples={samples} in Python)."
     remedy = "a narrower margin" if task.margin else "a bias, or " * (not task.bias) + "more inputs"

@@ -26,6 +26,7 @@ _ALL = (
     "neighbours, it may never fail; to try more, give patterns"
 )
 _NONE = "it stored no instance of even {0.patterns} patterns"
+_WIDE = "The interval is wide. More instances would narrow it."
 _FEW = "it stored no more than half of the instances at any number of patterns, down to {0.patterns}"
 _FOR_GAUSSIAN = "The prediction is that for Gaussian patterns."
 
@@ -92,6 +93,7 @@ def summarise_model(
             missed.append(Miss(model.name, size, _FEW.format(own[0]) if is_at_fewest else fit))
         else:
             (load, low, high), bits = in_other_units(model, fit.load)
+            notes += [_WIDE] * (fit.load.high > 1.5 * fit.load.low)
             shape = Reach.LOWER_ESTIMATE, fit.width, fit.link
             thresholds.append(
                 ModelThreshold(model.name, size, load, low, high, *shape, model.parameters, fit.load, bits)
