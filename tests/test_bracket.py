@@ -5,6 +5,8 @@ import io
 import json
 import math
 import pickle
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -46,6 +48,11 @@ def test_the_command_gives_four_sides_in_order(run, tmp_path):
     assert [float(it["reached"]) for it in rows] == [it["reached"]["per_weight"] for it in (one, three)]
     assert all("Mourrat2021" in run(f"{line} --format {it}").out for it in ("bibtex", "latex"))
     assert len(list(cp.read_trials("trials.db"))) == trials == 96
+
+    with closing(sqlite3.connect(tmp_path / "trials.db")) as store, store:
+        store.execute("UPDATE trials SET version = '0.3.0' WHERE instance = 0")
+    assert "0.3.0" not in text
+    assert all("0.3.0" in run(f"{line} --format {it}").out for it in ("table", "json", "latex"))
 
 
 def test_a_prediction_that_another_side_rules_out_is_not_offered():

@@ -72,7 +72,7 @@ def bracket(
     effort: Effort = "thorough" if thorough else "usual"
     with showing(None):
         # Training comes first, so that a bad store is refused at once.
-        reached = training.reached(machine, plan, trainer=trainer, seed=seed, store=store, workers=workers)
+        reached, notes = training.reached(machine, plan, trainer=trainer, seed=seed, store=store, workers=workers)
         with working("ceiling"):
             highest = best_ceiling(machine, effort)
         if isinstance(highest, Capacity) and highest.standing == Standing.EXACT:
@@ -88,6 +88,7 @@ def bracket(
         machine,
         trainer=trainer,
         missing=missing,
+        notes=notes,
         published_ceiling=published_ceiling(machine),
         **sides | dict.fromkeys(missing),
     )

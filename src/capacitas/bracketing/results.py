@@ -39,6 +39,8 @@ class Bracket(Plottable):
         The whole result in one sentence, for a paper.
     missing : mapping from str to str
         For each side that is None, the reason.
+    notes : tuple of str
+        What else a reader must know, such as that the store held trials of another release.
     machine : Machine
         The machine that was asked about.
     trainer : str or None
@@ -61,6 +63,7 @@ class Bracket(Plottable):
     missing: Mapping[str, str] = field(default_factory=dict, hash=False, repr=False)
     published_ceiling: Capacity | None = None
     trainer: str | None = None
+    notes: tuple[str, ...] = field(default=(), repr=False)
     _derived = ("sentence",)
 
     def __repr__(self) -> str:

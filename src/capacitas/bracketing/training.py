@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from capacitas.errors import NotApplicableError
 from capacitas.model.machines import Machine
 from capacitas.trials.prior import prior_of
+from capacitas.trials.store import OTHER_RELEASES
 from capacitas.trials.sweep import design
 from capacitas.trials.sweep.driver import sweep
 from capacitas.trials.sweep.results import Sweep, Threshold
@@ -23,21 +24,21 @@ class Plan(NamedTuple):
     work: float
 
 
-QUICK, THOROUGH = Plan(300, 2000, 10, 1.3e11), Plan(600, 10_000, 24, 3e12)
+QUICK, THOROUGH = Plan(300, 2000, 8, 1.3e11), Plan(600, 10_000, 24, 3e12)
 
 
-def reached(machine: Machine, plan: Plan, **running: Any) -> Threshold | str:
-    """The threshold, or why there is none. `running` has keywords of `sweep`."""
+def reached(machine: Machine, plan: Plan, **running: Any) -> tuple[Threshold | str, tuple[str, ...]]:
+    """The threshold or why there is none, and the store's notes. `running` has keywords of `sweep`."""
     if machine.is_wide:
-        return "infinitely many units cannot be trained"
+        return "infinitely many units cannot be trained", ()
     if size := _largest(machine, plan):
         try:
             found = sweep(machine, inputs=size[0], instances=size[1], max_steps=plan.steps, **running)
         except NotApplicableError as refusal:
-            return str(refusal)
-        return found.reached or _missed(found)
-    remedy = "; a thorough bracket allows more" if _largest(machine, THOROUGH) else ""
-    return f"even {_LEAST_PER_UNIT} inputs a unit take more work than this bracket allows{remedy}"
+            return str(refusal), ()
+        return found.reached or _missed(found), tuple(it for it in found.notes if it.startswith(OTHER_RELEASES))
+    remedy = "; a thorough bracket allows more" if _largest(machine, THOROUGH) else "; a sweep has no such limit"
+    return f"even {_LEAST_PER_UNIT} inputs a unit take more work than this bracket allows{remedy}", ()
 
 
 def _largest(machine: Machine, plan: Plan) -> tuple[int, int] | None:

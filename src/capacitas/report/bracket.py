@@ -36,12 +36,12 @@ def report(found: Bracket | list[Bracket]) -> Report:
     featured = next((it for it in brackets if not it.exact), brackets[0])
     scan = Scan(brackets)
     title = f"Capacity of the {scan.subject(featured.machine)}, in patterns per weight"
-    missing = _missing_notes(brackets, scan)
+    remarks = [*_missing_notes(brackets, scan), *dict.fromkeys(note for it in brackets for note in it.notes)]
     used = [side for it in brackets for side in (it.floor, it.predicted, it.ceiling, it.published_ceiling) if side]
     sources = list(dict.fromkeys(it for side in used for it in side.references))
     unpublished = ((_NO_PUBLISHED, it) for it in brackets if not it.published_ceiling)
     lacks = [text.format(where) for text, where in scan.where(unpublished, len(brackets)).items()]
-    notes = [featured.sentence, *_method_notes(brackets, scan), *missing, *lacks]
+    notes = [featured.sentence, *_method_notes(brackets, scan), *remarks, *lacks]
     warning = _UNPUBLISHED * any(it.unpublished for it in used)
     table = Table(
         title,
@@ -56,7 +56,7 @@ def report(found: Bracket | list[Bracket]) -> Report:
         row_of(machine=it.machine, **dict(_cells(record)), trainer=it.trainer)
         for it, record in zip(brackets, results, strict=True)
     ]
-    return Report([table], rows, {"results": results}, missing, for_journal=journal_table(brackets, scan))
+    return Report([table], rows, {"results": results}, remarks, for_journal=journal_table(brackets, scan))
 
 
 def _sides(found: Bracket) -> dict[str, Any]:

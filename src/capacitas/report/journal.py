@@ -74,4 +74,4 @@ def _note(brackets: Sequence[Bracket], sizes: set[int], shown: Sequence[Capacity
             f"Trained is the load at which a network with {size} weights stored half of all instances, "
             "with its 95% interval."
         )
-    return note
+    return [*note, *dict.fromkeys(remark for it in brackets for remark in it.notes)]

@@ -40,6 +40,7 @@ COMMIT;
 """
 _AT_POINT = "FROM trials WHERE settings = ? AND inputs = ? AND patterns = ? AND instance >= ? AND instance < ?"
 _COMPLETE = " AND (weights IS NOT NULL OR errors > 0)"
+OTHER_RELEASES = "These trials were run by capacitas"
 _MENDED = " AND (outcome = 'stored' OR version NOT IN ('0.1.0', '0.2.0', '0.3.0'))"
 _PAGE = 4096
 _CAUSES = {sqlite3.SQLITE_BUSY: "another program holds it"} | dict.fromkeys(
@@ -104,7 +105,7 @@ class Store:
         if self._releases <= {__version__}:
             return []
         releases = ", ".join(sorted(self._releases))
-        return [f"These trials were run by capacitas {releases}; trainers differ by release, so prefer a new store."]
+        return [f"{OTHER_RELEASES} {releases}; trainers differ by release, so prefer a new store."]
 
     def reserve(self, model: Model) -> None:
         """Refuse a user's model if trials of another are kept under its name."""
