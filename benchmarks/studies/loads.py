@@ -11,7 +11,7 @@ FULL = cp.Committee(3, wiring="full")
 
 
 def restarts() -> Rows:
-    instances, budgets = sized(60, 2), sized((3000, 10_000, 25_000, 50_000), (50, 100))
+    instances, budgets = sized(60, 2), sized((10_000, 25_000, 50_000, 100_000, 150_000), (50, 100))
     fits = [
         cp.train(
             FULL,
