@@ -5,6 +5,7 @@ from catalogue import Rows, sized
 
 import capacitas as cp
 from capacitas.text import with_interval
+from capacitas.theory.results import printed_value
 from capacitas.trials.sweep.design import LOADS_WORTH
 
 FULL = cp.Committee(3, wiring="full")
@@ -39,7 +40,7 @@ def _thresholds(cases: dict[str, tuple[cp.Machine, int]], instances: int, steps:
             f"{LOADS_WORTH * instances} instances, {steps:,} steps": name,
             "Weights": inputs * machine.weights_per_input,
             "Load": _interval(found.reached),
-            "Predicted": f"{predicted.per_weight:.2f}" if predicted else "",
+            "Predicted": printed_value(predicted) if predicted else "",
         }
 
 
