@@ -77,7 +77,8 @@ def timed(benchmark: Any, caches: list[Any]) -> Callable[..., Any]:
     ) -> Any:
         """`against` is a baseline with its name. With `data_bytes`, one more call gives the memory that it adds."""
         baseline = against[1] if against else partial(log_ndtr, np.random.default_rng(0).standard_normal(10**7))
-        measure = partial(timeit.repeat, baseline, timer=CLOCK.now, number=1, repeat=sized(-(-rounds // 2), 1))
+        repeats = sized(-(-rounds // 2) if against else 3, 1)
+        measure = partial(timeit.repeat, baseline, timer=CLOCK.now, number=1, repeat=repeats)
         with threadpool_limits(1):
             before = measure()
             found = benchmark.pedantic(call, setup=clear, rounds=sized(rounds, 1))

@@ -23,7 +23,7 @@ CASES = {
 @pytest.mark.parametrize("name", sized(CASES, ["tree 3"]))
 def test_bracket(timed, benchmark, name):
     make, low, high = CASES[name]
-    found = timed(name, lambda: cp.bracket(make(), workers=1))
+    found = timed(name, lambda: cp.bracket(make(), workers=1), rounds=3 if name.startswith("tree") else 1)
     floor, reached, ceiling = found.floor, found.reached, found.ceiling
     assert max(floor.per_weight if floor else 0, low) < min(ceiling.per_weight, high)
     assert not reached or (0.75 * low < reached.load and reached.low < ceiling.per_weight)

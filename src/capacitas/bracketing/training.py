@@ -24,7 +24,7 @@ class Plan(NamedTuple):
     work: float
 
 
-QUICK, THOROUGH = Plan(300, 2000, 8, 1.3e11), Plan(600, 10_000, 24, 3e12)
+QUICK, THOROUGH = Plan(300, 2000, 7, 1.3e11), Plan(600, 10_000, 24, 3e12)
 
 
 def reached(machine: Machine, plan: Plan, **running: Any) -> tuple[Threshold | str, tuple[str, ...]]:
