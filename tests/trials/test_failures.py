@@ -115,7 +115,7 @@ def test_a_killed_workers_jobs_are_retried(unbroken, monkeypatch):
 
 def test_a_full_disk_gets_one_line_and_loses_nothing(start, unbroken):
     cp.sweep(cp.Perceptron(), inputs=24, instances=10, store="s.db", workers=1)
-    room = os.stat("s.db").st_size + 8192  # noqa: PTH116
+    room = os.stat("s.db").st_size  # noqa: PTH116
     process = start(
         LINE + " --workers 1 --instances 30",
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
