@@ -28,10 +28,12 @@ def notes_on(found: Geometry, task: Task, samples: int | None) -> Iterator[str]:
     sizes = [it.samples for it in found.classes]
     for subject, it in (("capacity", found), ("shuffled capacity", found.null)):
         if it and it.capacity is None:
-            fewer = (part if it is found else part.null for part in found.curve.values())
-            is_answered = any(part and part.capacity for part in fewer)
-            cause = _crowded_cause(task, it.separable_samples and samples, is_answered=is_answered)
-            cause = cause if it.draws else f"it rests on {TOO_WEAK}."
+            if it.draws:
+                fewer = (part if it is found else part.null for part in found.curve.values())
+                is_answered = any(part and part.capacity for part in fewer)
+                cause = _crowded_cause(task, it.separable_samples and samples, is_answered=is_answered)
+            else:
+                cause = f"it rests on {TOO_WEAK}."
             yield f"There is no {subject}, nor effective radius, dimension or utility: {cause}"
         elif it and it.inseparable:
             yield (

@@ -13,6 +13,8 @@ from capacitas.model.rules import BalancedSum, Product, SignRule, Vote
 if TYPE_CHECKING:
     from capacitas.training.kernels.channel import CompiledChannel
 
+# A label that needs most of more voters than this could underflow, even at the start of an anneal.
+MOST_UNSCALED = 12
 # The first that fits is used. Any rule of signs has the last; the others are faster. Each is imported on first use.
 _FORMS = {
     BalancedSum: "sums.build",

@@ -6,6 +6,7 @@ import numpy as np
 
 from capacitas.model.channel import Channel
 from capacitas.model.rules import Vote
+from capacitas.training.channels import MOST_UNSCALED
 from capacitas.training.kernels.channel import CAVITY, CURVATURE, FIELD, SCORE
 from capacitas.training.kernels.compile import helper
 from capacitas.training.kernels.lanes import LANES, Lanes, filled, get, if_above, magnitude, put
@@ -14,8 +15,6 @@ from capacitas.training.kernels.tiles import Integers, Singles, aligned_zeros
 
 # A node's chances of being right and wrong; 1 if it is wrong without noise; and ∂ ln P / ∂ its chance of being right.
 _RIGHT, _WRONG, _IS_WRONG, _INFLUENCE = range(4)
-# A label that needs most of more voters than this could underflow, even at the start of an anneal.
-_MOST_UNSCALED = 12
 
 
 class Votes(NamedTuple):
@@ -54,7 +53,7 @@ def _count_votes(votes: Votes, gate: int, node: int, labels: Lanes) -> None:
     """Fill in the gate's node, and its voters' influence on its chance; at the root, on the logarithm of that."""
     nodes, counts, is_root = votes.nodes, votes.counts, gate == len(votes.gates) - 1
     first, size, down, up = votes.gates[gate, 0], votes.gates[gate, 1], votes.gates[gate, 2], votes.gates[gate, 3]
-    most, rescales = max(down, up), is_root and down != up and size > _MOST_UNSCALED
+    most, rescales = max(down, up), is_root and down != up and size > MOST_UNSCALED
     # The label that survives fewer starts as if some voters were already wrong.
     wrong_votes = start = if_above(labels, 0.0, most - up, most - down)
     # Otherwise no more can be wrong than have voted, which spares a third of the work.

@@ -43,12 +43,10 @@ def restart(coordinates: Coordinates, tiles: Tiles) -> None:
     tiles.fewest_errors[0] = tiles.size
 
 
-def anneal_once(
-    coordinates: Coordinates, tiles: Tiles, length: int, run: Callable[[Floats], int], channel_cost: int = 0
-) -> Floats:
+def anneal_once(coordinates: Coordinates, tiles: Tiles, length: int, run: Callable[[Floats], int]) -> Floats:
     """From random weights, call `run(times)`, which returns the steps it took. Gives the best weights seen."""
     restart(coordinates, tiles)
-    for times in portions(coordinates, length, channel_cost):
+    for times in portions(coordinates, length):
         coordinates.problem.budget.spend(run(times))
         if tiles.fewest_errors[0] == 0:
             break

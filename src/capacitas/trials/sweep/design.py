@@ -5,6 +5,7 @@ import math
 from capacitas.model.machines import Committee, Machine
 from capacitas.model.patterns import pattern_count
 from capacitas.model.rules import BalancedSum, Product, Quorum, SignRule, Vote
+from capacitas.training.channels import MOST_UNSCALED
 from capacitas.training.channels.remainders import NODE_COST, levels_of
 from capacitas.trials.planner import PatternCounts, Planner
 from capacitas.trials.prior import Prior
@@ -18,8 +19,6 @@ _HIGHEST_OVER_LIMIT = 2.0
 _FIRST_WEIGHTS, _FIRST_WEIGHTS_OF_ONE_UNIT, _LEAST_PER_UNIT = 72, 50, 4
 _WORK = 1.5e11
 _CALLS_OF_A_STEP = 6e5
-# The kernel of a wider vote with a threshold rescales its chances after every unit.
-_MOST_UNSCALED = 12
 
 
 def default_sizes(machine: Machine) -> list[int]:
@@ -44,7 +43,8 @@ def _rule_cost(machine: Machine) -> float:
     """For each pattern. A rule with no faster form is evaluated on a diagram of its truth table."""
     rule, K = machine.channel.rule, machine.hidden
     if isinstance(rule, Vote):
-        is_rescaled = isinstance(rule, Quorum) and rule.quorum(1) != rule.quorum(-1) and K > _MOST_UNSCALED
+        # The kernel of a wide vote with a threshold rescales its chances after every unit.
+        is_rescaled = isinstance(rule, Quorum) and rule.quorum(1) != rule.quorum(-1) and K > MOST_UNSCALED
         return K**2 * (8 if is_rescaled else 0.5)
     if isinstance(rule, Product) or not isinstance(rule, SignRule):
         return 0
